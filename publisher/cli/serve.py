@@ -41,7 +41,7 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
     watch = _wait_for_settings(invocation, stop, host, port)
     services, daemon = watch.services(), Daemon(watch)
     app = make_app(
-        DaemonAccess(watch.services, watch.workflows, daemon.health_problems, watch.mistakes)
+        DaemonAccess(watch.services, watch.workflows, daemon.health_problems, watch.list_errors)
     )
     gc.freeze()  # Else a full collection walks every loaded library, in the middle of some page.
     log_to_console(logging.INFO)

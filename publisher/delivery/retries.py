@@ -11,6 +11,7 @@ from publisher.domain.deliveries import Delivery, Hold, Move
 from publisher.domain.errors import Fault, OutsideError
 from publisher.domain.retries import DELIVERY_RETRIES
 from publisher.domain.states import OPEN, DeliveryStatus
+from publisher.i18n import advice, join, msg
 
 QUICK_RETRIES = 2
 # A retry due within this time is waited for. A later one goes on after a run or command has ended.
@@ -66,15 +67,18 @@ def mark_failed(attempt: DeliveryAttempt, fault: Fault) -> Delivery:
 
 def _export_and_hold(attempt: DeliveryAttempt, fault: Fault) -> Delivery:
     """Write the article out for posting by hand, and hold the delivery."""
-    page = write_export(attempt)
-    files = f" It is also in {page}, with the Markdown and cover beside it." if page else ""
-    in_doubt = attempt.delivery.intent is not None
-    doubt = " Look there first: the last request may have got through." if in_doubt else ""
-    return attempt.with_hold(
-        Hold.EXPORTED,
-        f"It has stayed out of reach: {fault.message} To post it by hand, copy its export from the "
-        f"article's page on the desk.{files}{doubt} Nothing more is sent until you say.",
-    )
+    why = [
+        msg("It has stayed out of reach: {error}", error=fault.message),
+        msg("To post it by hand, copy its export from the article's page on the desk."),
+    ]
+    if page := write_export(attempt):
+        why.append(
+            advice(msg("It is also in {path}, with the Markdown and cover beside it.", path=page))
+        )
+    if attempt.delivery.intent:
+        why.append(msg("Look there first: the last request may have got through."))
+    why.append(msg("Nothing more is sent until you say."))
+    return attempt.with_hold(Hold.EXPORTED, join(" ", why))
 
 
 def add_markdown_copy(services: Services, stuck: Delivery) -> None:

@@ -10,6 +10,7 @@ from publisher.domain.errors import PermanentError, PublisherError
 from publisher.domain.journal import Entry, Journal, JsonValue
 from publisher.domain.states import RunStatus
 from publisher.engine.graph import FailedItem, GraphResult, Step, Task, TaskState, parse_task_state
+from publisher.i18n import msg
 
 MAX_ITEMS = 5000
 
@@ -147,7 +148,12 @@ class TaskBoard:
             self._lists[step.name] if step.entries else self._yielded.get(step.for_each or "", {})
         )
         if len(items) > MAX_ITEMS:
-            problem = f"{step.name} has {len(items):,} items, and the most is {MAX_ITEMS:,}."
+            problem = msg(
+                "{step} has {count:,} items, and the most is {most:,}.",
+                step=step.name,
+                count=len(items),
+                most=MAX_ITEMS,
+            )
             raise PermanentError(problem, kind="for_each")
         return items
 

@@ -8,6 +8,7 @@ from typing import Annotated
 from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry, Journal, JsonValue, also_stored_as, from_json
 from publisher.domain.states import RunStatus
+from publisher.i18n import Text
 
 TASK_KINDS = ("started", "waiting", "failed", "done")  # of a task's own journal entry
 # The kind of a fault that lies in the output of the first step that a task needs.
@@ -20,7 +21,7 @@ class FailedItem:
 
     step: str
     item: JsonValue
-    error: str
+    error: Text
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from publisher.agent.effects import EFFECT_KINDS
 from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry, Journal
 from publisher.engine.graph import BAD_INPUT, Step, group_by_task, parse_task_state
+from publisher.i18n import msg
 
 _TRY = re.compile(r"try (\d+)/")
-_OUTDATED = "What it worked from was done again."
+_OUTDATED = msg("What it worked from was done again.")
 
 # Given a task's fault and what it has recorded, the entries that would make it fail again.
 EntriesToDiscard = Callable[[Fault, Sequence[Entry]], Iterable[Entry]]

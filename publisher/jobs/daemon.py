@@ -7,6 +7,7 @@ import structlog
 
 from publisher.articles.review import expire_drafts
 from publisher.domain.errors import PublisherError, StorageError
+from publisher.i18n import msg
 from publisher.jobs.allocator import return_large_blocks
 from publisher.jobs.executor import Executor, SqliteExecutor, create_executor
 from publisher.jobs.maintenance import create_periodic_tasks
@@ -54,9 +55,9 @@ class Daemon:
         """List what is wrong with the daemon, which is nothing when it is healthy."""
         stalled = time.monotonic() - self._dispatched > _STALLED_SECONDS
         checks = {
-            "the scheduler has stopped": not self._scheduler.running,
-            "no work starts": stalled,
-            "the database is failing": self._database_failing,
+            msg("the scheduler has stopped"): not self._scheduler.running,
+            msg("no work starts"): stalled,
+            msg("the database is failing"): self._database_failing,
         }
         return [problem for problem, present in checks.items() if present]
 
@@ -102,7 +103,7 @@ class Daemon:
         """Update the schedule, and start ready work and due maintenance, logging any error."""
         try:
             self._probe_database()
-            self._scheduler.follow_edits()
+            self._scheduler.update_timers()
             self._scheduler.sweep_if_due()
             executor.dispatch()
             if isinstance(executor, SqliteExecutor):  # Workers all work, whichever leads.

@@ -11,9 +11,10 @@ import structlog
 from publisher.domain.errors import SettingsError
 from publisher.domain.secrets import redact_error
 from publisher.domain.text import escape_controls
+from publisher.i18n import msg
 
-FILE_BYTES = 10_000_000
-OLD_FILES = 5
+MAX_FILE_BYTES = 10_000_000
+MAX_OLD_FILES = 5
 _CONTEXT: list[Any] = [
     structlog.contextvars.merge_contextvars,
     structlog.stdlib.add_log_level,
@@ -52,10 +53,14 @@ def log_to_file(path: Path) -> None:
         path.open("a").close()
     except OSError as error:
         raise SettingsError(
-            f"publisher.yaml: log_file: cannot write to {path}: {error.strerror}."
+            msg(
+                "publisher.yaml: log_file: cannot write to {path}: {reason}.",
+                path=path,
+                reason=error.strerror,
+            )
         ) from None
     handler = ConcurrentRotatingFileHandler(
-        path, maxBytes=FILE_BYTES, backupCount=OLD_FILES, encoding="utf-8"
+        path, maxBytes=MAX_FILE_BYTES, backupCount=MAX_OLD_FILES, encoding="utf-8"
     )
     _install_handler("file", handler, logging.INFO)
 
@@ -65,14 +70,14 @@ def _install_handler(name: str, handler: logging.Handler, level: int) -> None:
     handler.setLevel(level)
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
-            processor=_as_line, foreign_pre_chain=[_EXTRAS, *_CONTEXT]
+            processor=_format_line, foreign_pre_chain=[_EXTRAS, *_CONTEXT]
         )
     )
     _handlers[name] = handler
     logging.getLogger().handlers = list(_handlers.values())
 
 
-def _as_line(_logger: object, _method: str, record: Any) -> str:
+def _format_line(_logger: object, _method: str, record: Any) -> str:
     """Format a log record as one line of JSON, with secrets masked and None values dropped."""
     known = {key: value for key, value in record.items() if value is not None}
     masked = {key: redact_error(v) if isinstance(v, str) else v for key, v in known.items()}

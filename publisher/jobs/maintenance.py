@@ -58,7 +58,7 @@ class PeriodicTask:
 def create_periodic_tasks() -> list[PeriodicTask]:
     """Create the daemon's periodic tasks: readership syncs, messages and housekeeping.
 
-    Most may be cut off: a sync's claim lapses, and a backup is named only once it is whole.
+    Most may be cut off: a sync's lease lapses, and a backup is named only once it is whole.
     """
     return [
         PeriodicTask("readership", _sync_readership, timedelta(minutes=1)),
@@ -107,9 +107,8 @@ def _sync_readership(services: Services, workflows: Sequence[LoadedWorkflow]) ->
             with _log_failures("readership", workflow=workflow.name, destination=destination):
                 if synced := sync_if_due(services, workflow, destination):
                     _log_sync(synced)
-                resolve_sent_drafts(
-                    services
-                )  # A draft may be missed only after its row has come in.
+                # A draft may be missed only after its row has come in.
+                resolve_sent_drafts(services)
 
 
 def _log_sync(synced: SyncResult) -> None:

@@ -17,7 +17,7 @@ from publisher.domain.time import Timetable
 from publisher.runs.renamed_workflows import require_no_open_rename
 from publisher.runs.snapshot import take_snapshot
 
-# An alarm set before the machine slept or its clock was set rings late. A sweep catches the slot.
+# A timer set before the machine slept or its clock was set fires late. A sweep catches the slot.
 SWEEP_SECONDS = 60
 
 log = structlog.get_logger()
@@ -54,6 +54,7 @@ class _TimetableTrigger(BaseTrigger):  # type: ignore[misc]
     def get_next_fire_time(
         self, previous_fire_time: datetime | None, now: datetime
     ) -> datetime | None:
+        """Return the next scheduled time, never one that has fired already."""
         return next(self.timetable.times_after(max(previous_fire_time or now, now)), None)
 
 
@@ -65,7 +66,7 @@ class Scheduler:
     ):
         self._services = services
         self._workflows = workflows
-        self._set: dict[str, Timetable] = {}
+        self._timetables: dict[str, Timetable] = {}
         self._swept = time.monotonic()
         defaults = {"misfire_grace_time": None, "coalesce": True}
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults=defaults)
@@ -73,7 +74,7 @@ class Scheduler:
     def __enter__(self) -> "Scheduler":
         """Queue the runs that were missed, set the timers, and start the scheduler."""
         self._sweep()
-        self.follow_edits()
+        self.update_timers()
         self._scheduler.start()
         return self
 
@@ -93,7 +94,7 @@ class Scheduler:
         if time.monotonic() - self._swept >= SWEEP_SECONDS:
             self._sweep()
 
-    def follow_edits(self) -> None:
+    def update_timers(self) -> None:
         """Add and remove timers until they match the workflows' schedules."""
         services = self._services()
         wanted = {
@@ -101,11 +102,11 @@ class Scheduler:
             for workflow in self._workflows()
             if workflow.settings.schedule
         }
-        if wanted == self._set:
+        if wanted == self._timetables:
             return
         self._sweep()
-        # One alarm for each timetable, since hundreds of workflows may share it.
-        old, new = set(self._set.values()), set(wanted.values())
+        # One timer for each timetable, since hundreds of workflows may share it.
+        old, new = set(self._timetables.values()), set(wanted.values())
         for timetable in old - new:
             self._scheduler.remove_job(str(timetable))
         for timetable in new - old:
@@ -113,10 +114,10 @@ class Scheduler:
             self._scheduler.add_job(
                 self._queue_due_runs, trigger, [timetable.cron], id=str(timetable)
             )
-        for name, timetable in wanted.items() - self._set.items():
+        for name, timetable in wanted.items() - self._timetables.items():
             coming = next(timetable.times_after(services.clock())).astimezone(services.zone)
             log.info("schedule.set", workflow=name, next=coming.isoformat())
-        self._set = wanted
+        self._timetables = wanted
 
     def _sweep(self) -> None:
         """Queue every workflow's due run, and note the time of this sweep."""

@@ -28,7 +28,7 @@ class SettingsWatch:
         """Read the home's workflows. Raise if none can be read, unless a plugin is to blame."""
         self._read_home = read_home
         self._lock = RLock()
-        self._mistakes: dict[str | None, str] = {}  # by workflow; None for the home's own files
+        self._errors: dict[str | None, str] = {}  # by workflow; None for the home's own files
         self._workflows: dict[str, LoadedWorkflow] = {}  # shared with each home, as its `last_good`
         home = replace(services.home, last_good=self._workflows)
         self._services = replace(services, home=home)
@@ -41,10 +41,9 @@ class SettingsWatch:
                 self._workflows[name] = services.home.read_workflow(name)
             except UsageError as error:
                 errors.append(error)
-                self._mistakes[name] = str(error)
-        if not self._workflows and (
-            own := [each for each in errors if each.kind != PLUGIN_ERROR_KIND]
-        ):
+                self._errors[name] = str(error)
+        own = [each for each in errors if each.kind != PLUGIN_ERROR_KIND]
+        if own and not self._workflows:
             raise own[0]
 
     def services(self) -> Services:
@@ -55,10 +54,10 @@ class SettingsWatch:
                 self._home_stamp = stamp
                 try:
                     self._switch_to_home(self._read_home())
-                    self._mistakes.pop(None, None)
+                    self._errors.pop(None, None)
                 except UsageError as error:
                     log.error("settings.broken", error=str(error))
-                    self._mistakes[None] = str(error)
+                    self._errors[None] = str(error)
             return self._services
 
     def workflows(self) -> list[LoadedWorkflow]:
@@ -67,7 +66,7 @@ class SettingsWatch:
             home, stamp = self.services().home, self._workflow_file_stamps()
             if stamp != self._workflows_stamp:
                 self._workflows_stamp = stamp
-                self._mistakes = {k: text for k, text in self._mistakes.items() if k is None}
+                self._errors = {k: text for k, text in self._errors.items() if k is None}
                 found = (self._reread_workflow(home, name) for name in self._workflow_names(home))
                 good = {workflow.name: workflow for workflow in found if workflow}
                 self._workflows.update(good)
@@ -75,7 +74,7 @@ class SettingsWatch:
                     del self._workflows[gone]
             return [self._workflows[name] for name in sorted(self._workflows)]
 
-    def mistakes(self) -> list[str]:
+    def list_errors(self) -> list[str]:
         """List the errors in the present settings, workflows and plugins, and any open renames.
 
         Meanwhile the last good versions of broken files are used.
@@ -86,7 +85,7 @@ class SettingsWatch:
             renames = starmap(
                 describe_rename, find_possible_renames(self._services, self._workflows)
             )
-            return [*self._mistakes.values(), *(each.message for each in faults), *renames]
+            return [*self._errors.values(), *(each.message for each in faults), *renames]
 
     def _switch_to_home(self, home: Home) -> None:
         """Start using a newly read home, logging its broken plugins and recording its sites."""
@@ -109,7 +108,7 @@ class SettingsWatch:
             return home.read_workflow(name)
         except UsageError as error:
             log.error("workflow.broken", workflow=name, error=str(error))
-            self._mistakes[name] = str(error)
+            self._errors[name] = str(error)
             kept, kinds = self._workflows.get(name), home.extensions.step_specs
             return kept if kept and all(s.kind in kinds for s in kept.settings.steps) else None
 

@@ -6,6 +6,7 @@ from datetime import datetime, time, timedelta
 from publisher.app import Services
 from publisher.domain.errors import SettingsError
 from publisher.engine.graph import Wait
+from publisher.i18n import msg
 from publisher.llm.contract import ChatModel, ChatRequest, Completion
 from publisher.llm.prices import is_priced
 
@@ -28,8 +29,11 @@ class CappedModel:
         if reached := reached_daily_cap(self.services):
             raise Wait(
                 datetime.combine(today + timedelta(days=1), time(), self.services.zone),
-                f"The daily cap of {reached} is reached, so work waits until midnight. To go on "
-                "sooner, first raise daily_cap in publisher.yaml.",
+                msg(
+                    "The daily cap of {cap} is reached, so work waits until midnight. To go on "
+                    "sooner, first raise daily_cap in publisher.yaml.",
+                    cap=reached,
+                ),
             )
         self.services.store.database.check_lease()
         return self.model.complete(request)
@@ -40,7 +44,7 @@ def reached_daily_cap(services: Services) -> str | None:
     cap, spending = services.home.settings.daily_cap, services.store.spending
     day = services.today, services.zone
     if cap.tokens is not None and spending.of_day(*day).tokens >= cap.tokens:
-        return f"{cap.tokens:,} tokens"
+        return msg("{count:,} tokens", count=cap.tokens)
     if cap.usd is not None and spending.known_cost_of_day(*day) >= cap.usd:
         return f"${cap.usd:g}"
     return None
@@ -56,7 +60,10 @@ def _require_known_prices(services: Services) -> None:
     for settings in services.home.model_registry.models.values():
         if not is_priced(settings):
             raise SettingsError(
-                f"publisher.yaml: daily_cap.usd: the price of {settings.model} is unknown, so this "
-                f"cap would never be reached. Set {settings.locate_setting('prices')}, or use "
-                "daily_cap.tokens instead."
+                msg(
+                    "publisher.yaml: daily_cap.usd: the price of {model} is unknown, so this cap "
+                    "would never be reached. Set {setting}, or use daily_cap.tokens instead.",
+                    model=settings.model,
+                    setting=settings.locate_setting("prices"),
+                )
             )

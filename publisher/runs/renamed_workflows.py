@@ -11,6 +11,7 @@ from publisher.app import Services
 from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import UsageError
 from publisher.domain.journal import from_json
+from publisher.i18n import join, msg
 from publisher.runs.snapshot import Snapshot
 
 RENAMED = "renamed"  # the kind of error
@@ -36,15 +37,19 @@ def describe_open_rename(services: Services, name: str) -> str:
     """
     names = services.home.workflow_names()
     pairs = find_possible_renames(services, [name] if name in names else names)
-    return "\n".join(describe_rename(*pair) for pair in pairs if name in pair)
+    return join("\n", (describe_rename(*pair) for pair in pairs if name in pair))
 
 
 def describe_rename(old: str, new: str) -> str:
     """Return a message on a possible rename, with the commands that settle it."""
-    return (
-        f"Workflow {old} has a memory but no folder, and {new} is new. "
-        f"If it was renamed, run `publisher workflows rename {shlex.join([old, new])}`. "
-        f"If it was deleted, run `publisher workflows retire {shlex.quote(old)}`."
+    return msg(
+        "Workflow {old} has a memory but no folder, and {new} is new. If it was renamed, run "
+        "`publisher workflows rename {names}`. If it was deleted, run `publisher workflows "
+        "retire {name}`.",
+        old=old,
+        new=new,
+        names=shlex.join([old, new]),
+        name=shlex.quote(old),
     )
 
 

@@ -16,6 +16,7 @@ from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus, RunStat
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
 from publisher.domain.time import Clock
+from publisher.i18n import advice, msg
 from publisher.storage.database import Database, from_row, log_article_change, upsert
 from publisher.storage.tables import (
     article_sources,
@@ -39,6 +40,8 @@ NEEDS_A_PERSON = deliveries.c.status.in_(STUCK) & (
 
 @dataclass(frozen=True)
 class ListedArticle:
+    """An article with its latest text and check report, for the desk's lists."""
+
     id: int
     workflow: str
     status: ArticleStatus
@@ -64,7 +67,7 @@ class ListedDelivery:
 
 @dataclass(frozen=True)
 class Articles:
-    """Creates articles, tracks which stories they cover, and reads them back."""
+    """Creates articles, tracks which stories they cover, and reads and lists them."""
 
     db: Database
     clock: Clock
@@ -102,14 +105,14 @@ class Articles:
             return article
 
     def revive(self, run: Run, article_id: int, topic: Topic) -> bool:
-        """Set a failed article to be written again. False if another has covered its story."""
+        """Set a failed article to be written again. Return False if its story is now covered."""
         change = update(articles).filter_by(id=article_id)
         with self.db.write() as connection:
             _stop_if_cancelled(connection, run)
             taken = _covered_identities(connection, run, topic)
             fresh = set(topic.covers) - taken.keys()
             if any(other > article_id for other in taken.values()) or not (fresh or topic.ordered):
-                connection.execute(change.values(reason="Another run has covered its story."))
+                connection.execute(change.values(reason=msg("Another run has covered its story.")))
                 return False
             connection.execute(change.values(status=ArticleStatus.WRITING, reason=None))
             log_article_change(connection, "article.writing", article_id)
@@ -139,9 +142,14 @@ class Articles:
         return dict(map(tuple, self.db.rows(query.where(covered.c.workflow == workflow))))
 
     def get(self, article_id: int) -> Article:
+        """Return an article, or raise `NotFound`."""
         if article := self.db.first(Article, select(articles).where(articles.c.id == article_id)):
             return article
-        raise NotFound(f"There is no article {article_id}. `publisher drafts list` shows them.")
+        raise NotFound(
+            msg("There is no article {number}.", number=article_id)
+            + " "
+            + advice(msg("`publisher drafts list` shows them."))
+        )
 
     def topics(self, ids: Collection[int]) -> dict[int, Topic]:
         """Return these articles' topics by article id, leaving out those with none."""
@@ -149,6 +157,7 @@ class Articles:
         return {article_id: from_json(Topic, topic) for article_id, topic in rows if topic}
 
     def of_run(self, run_id: int) -> list[Article]:
+        """List the articles that a run started, oldest first."""
         query = select(articles).where(articles.c.run_id == run_id).order_by(articles.c.id)
         return self.db.all(Article, query)
 
@@ -164,14 +173,18 @@ class Articles:
         return self.db.all(Article, query.order_by(articles.c.id.desc()).limit(limit))
 
     def revision(self, article_id: int, number: int) -> Revision:
+        """Return one revision of an article, or raise `NotFound`."""
         query = select(revisions).where(
             revisions.c.article_id == article_id, revisions.c.number == number
         )
         if revision := self.db.first(Revision, query):
             return revision
-        raise NotFound(f"Article {article_id} has no revision {number}.")
+        raise NotFound(
+            msg("Article {number} has no revision {revision}.", number=article_id, revision=number)
+        )
 
     def revisions(self, article_id: int) -> list[Revision]:
+        """List all of an article's revisions, oldest first."""
         query = select(revisions).filter_by(article_id=article_id).order_by(revisions.c.number)
         return self.db.all(Revision, query)
 
@@ -231,6 +244,7 @@ class Articles:
         return self._list_deliveries(limit, deliveries.c.id.in_(faulty), public | owed)
 
     def save_image(self, image: Image) -> None:
+        """Store a picture under its id, replacing any that has the same."""
         with self.db.write() as connection:
             upsert(connection, images, [asdict(image)])
 

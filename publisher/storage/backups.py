@@ -15,6 +15,7 @@ from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
 from publisher.domain.errors import Refused, StorageError
+from publisher.i18n import msg
 from publisher.storage.database import BUSY_SECONDS, connect_without_migrating, to_storage_error
 from publisher.storage.postgres import display_name
 
@@ -45,7 +46,7 @@ def new_backup_path(folder: Path, occasion: str, now: datetime, place: Path | UR
 def back_up(place: Path | URL, target: Path) -> Path:
     """Back up the SQLite or PostgreSQL database to `target`, which must not exist yet."""
     if target.exists():
-        raise Refused(f"{target} exists already, and a backup replaces no file.")
+        raise Refused(msg("{target} exists already, and a backup replaces no file.", target=target))
     try:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _atomic_file(target) as aside:
@@ -56,7 +57,9 @@ def back_up(place: Path | URL, target: Path) -> Path:
                 copy_sqlite(place, aside)
     except (OSError, sqlite3.Error) as error:
         why = getattr(error, "strerror", None) or error
-        raise StorageError(f"Cannot make the backup {target}: {why}.") from None
+        raise StorageError(
+            msg("Cannot make the backup {target}: {reason}.", target=target, reason=why)
+        ) from None
     return target
 
 
@@ -69,7 +72,13 @@ def copy_sqlite(source: Path, empty: Path) -> None:
     with closing(sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS)) as reading:
         [verdict] = reading.execute("PRAGMA integrity_check(1)").fetchone()
         if verdict != "ok":
-            raise sqlite3.DatabaseError(f"{source.name} is damaged ({verdict.splitlines()[-1]})")
+            raise sqlite3.DatabaseError(
+                msg(
+                    "{file} is damaged ({reason})",
+                    file=source.name,
+                    reason=verdict.splitlines()[-1],
+                )
+            )
         reading.execute("VACUUM INTO ?", [str(empty)])
 
 
@@ -95,7 +104,9 @@ def delete_files(folder: Path, *patterns: str) -> None:
         for file in [file for pattern in patterns for file in folder.glob(pattern)]:
             file.unlink()
     except OSError as error:
-        raise StorageError(f"Cannot tidy {folder}: {error.strerror}.") from None
+        raise StorageError(
+            msg("Cannot tidy {folder}: {reason}.", folder=folder, reason=error.strerror)
+        ) from None
 
 
 def last_backup_time(place: Path | URL, data: Path) -> datetime | None:
@@ -115,8 +126,13 @@ def _require_disk_space(place: Path | URL, folder: Path) -> None:
     needed, free = size + _SPARE_BYTES, shutil.disk_usage(folder).free
     if free < needed:
         raise StorageError(
-            f"A backup needs {needed / 1e6:,.0f} MB free in {folder}, which has "
-            f"{free / 1e6:,.0f} MB. Make room, or back up to another disk."
+            msg(
+                "A backup needs {needed:,.0f} MB free in {folder}, which has {free:,.0f} MB. Make "
+                "room, or back up to another disk.",
+                needed=needed / 1e6,
+                folder=folder,
+                free=free / 1e6,
+            )
         )
 
 
@@ -153,8 +169,11 @@ def _run_pg_dump(url: URL, file: Path) -> None:
     """Dump a PostgreSQL database into the file with `pg_dump`."""
     if not (program := shutil.which("pg_dump")):
         raise StorageError(
-            "A backup of PostgreSQL needs pg_dump, which is not installed here. Install "
-            "PostgreSQL's client programs, or run `pg_dump --format custom` where the server is."
+            msg(
+                "A backup of PostgreSQL needs pg_dump, which is not installed here. Install "
+                "PostgreSQL's client programs, or run `pg_dump --format custom` where the server "
+                "is."
+            )
         )
     # Other users can read a program's arguments, but not its environment.
     password = url.password or url.query.get("password")
@@ -168,4 +187,6 @@ def _run_pg_dump(url: URL, file: Path) -> None:
         errors="replace",
     )
     if done.returncode:
-        raise StorageError(f"pg_dump made no backup: {' '.join(done.stderr.split())}")
+        raise StorageError(
+            msg("pg_dump made no backup: {reason}", reason=" ".join(done.stderr.split()))
+        )

@@ -43,9 +43,11 @@ class MessageText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        """Write a message as JSON, and leave other text as it is."""
         return dump_json(value) if isinstance(value, Msg) else value
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        """Turn stored JSON back into a message, and leave other text as it is."""
         if value and value.startswith(f'{{"{STORED_ID}"'):
             with suppress(ValueError):  # A person may have typed it.
                 if isinstance(message := load_json(value), Msg):

@@ -8,6 +8,7 @@ from publisher.domain.errors import Fault, NotFound, Refused
 from publisher.domain.exchanges import MAX_WAIT, Decision, Exchange, Proposal
 from publisher.domain.journal import Entry, JsonValue, to_json
 from publisher.domain.time import Clock
+from publisher.i18n import msg
 from publisher.storage.database import Database, from_row, upsert
 from publisher.storage.runs import mask_secrets
 from publisher.storage.tables import conversations, exchange_journal, exchanges
@@ -45,12 +46,14 @@ class Conversations:
             busy = connection.scalars(awaited).all()
             if current in busy:
                 raise Refused(
-                    "Your last question is still being answered. "
-                    "Wait for it, or start a new conversation.",
+                    msg(
+                        "Your last question is still being answered. Wait for it, or start a new "
+                        "conversation."
+                    ),
                     kind="busy",
                 )
             if len(busy) >= MAX_OPEN_QUESTIONS:
-                raise Refused("The assistant is busy. Ask again in a minute.", kind="busy")
+                raise Refused(msg("The assistant is busy. Ask again in a minute."), kind="busy")
             new = insert(exchanges).values(conversation_id=current, question=question, asked_at=now)
             return from_row(Exchange, connection.execute(new.returning(exchanges)).one())
 
@@ -86,7 +89,7 @@ class Conversations:
         query = select(exchanges).join(conversations).where(conversations.c.asker == asker)
         if found := self.db.first(Exchange, query.where(exchanges.c.id == exchange_id)):
             return found
-        raise NotFound(f"You have had no answer numbered {exchange_id}.")
+        raise NotFound(msg("You have had no answer numbered {number}.", number=exchange_id))
 
     def latest(self, asker: str, limit: int, before: int | None = None) -> list[Exchange]:
         """List the exchanges of the asker's current conversation, newest first."""
@@ -121,6 +124,7 @@ class ExchangeEntries:
     exchange_id: int
 
     def read(self, key: str) -> Entry | None:
+        """Return the journal entry with this key, or None."""
         query = select(exchange_journal).filter_by(exchange_id=self.exchange_id, key=key)
         return self.db.first(Entry, query)
 

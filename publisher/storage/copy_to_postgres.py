@@ -6,6 +6,7 @@ from sqlalchemy import URL, Connection, Table, func, insert, select, text
 
 from publisher.domain.errors import Refused, StorageError
 from publisher.domain.time import Clock
+from publisher.i18n import msg
 from publisher.storage.opening import MOVED_FILE, lock_data_folder, open_database, require_unused
 from publisher.storage.postgres import display_name
 from publisher.storage.tables import metadata
@@ -46,8 +47,12 @@ def _require_not_moved_elsewhere(mark: Path, url: URL) -> None:
     """
     if mark.exists() and (moved := mark.read_text("utf-8").strip()) != display_name(url):
         raise Refused(
-            f"This home has moved to {moved}, so its SQLite file is out of date. Nothing was "
-            f"copied. Move that database with pg_dump, or delete {mark} to copy the old data."
+            msg(
+                "This home has moved to {moved}, so its SQLite file is out of date. Nothing was "
+                "copied. Move that database with pg_dump, or delete {marker} to copy the old data.",
+                moved=moved,
+                marker=mark,
+            )
         )
 
 
@@ -59,8 +64,12 @@ def _require_empty(connection: Connection, name: str) -> None:
     """Refuse if any table of the target database has rows."""
     if used := [table.name for table in metadata.sorted_tables if _count_rows(connection, table)]:
         raise Refused(
-            f"{name} is in use: it has rows in {', '.join(used[:3])}. Nothing was copied. "
-            "Make an empty database with `createdb`.",
+            msg(
+                "{name} is in use: it has rows in {tables}. Nothing was copied. Make an empty "
+                "database with `createdb`.",
+                name=name,
+                tables=", ".join(used[:3]),
+            ),
             kind="in_use",
         )
 
@@ -71,7 +80,14 @@ def _copy_table(table: Table, reading: Connection, writing: Connection) -> int:
         writing.execute(insert(table), [dict(row) for row in rows])
     expected, found = _count_rows(reading, table), _count_rows(writing, table)
     if found != expected:
-        raise StorageError(f"Only {found} of {expected} {table.name} arrived, so none was kept.")
+        raise StorageError(
+            msg(
+                "Only {found} of {expected} {table} arrived, so none was kept.",
+                found=found,
+                expected=expected,
+                table=table.name,
+            )
+        )
     return found
 
 

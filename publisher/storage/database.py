@@ -30,6 +30,7 @@ from sqlalchemy.pool import StaticPool
 
 from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted, from_json
+from publisher.i18n import msg
 from publisher.i18n.stored import dump_json, load_json
 from publisher.storage import postgres
 from publisher.storage.leases import Lease, LeaseHolder
@@ -42,14 +43,16 @@ from publisher.storage.upgrading import (
 )
 
 BUSY_SECONDS = 30
-_DAMAGED = "Restore it from a backup with `publisher db restore`, or move it away to start empty."
-_RESUME = "Nothing saved is lost, and `publisher resume` or the daemon then carries on."
+_DAMAGED = msg(
+    "Restore it from a backup with `publisher db restore`, or move it away to start empty."
+)
+_RESUME = msg("Nothing saved is lost, and `publisher resume` or the daemon then carries on.")
 _ADVICE = {
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_NOTADB: _DAMAGED,
-    sqlite3.SQLITE_BUSY: f"Close the other program that is writing to it. {_RESUME}",
-    sqlite3.SQLITE_FULL: f"Make room on its disk. {_RESUME}",
-    sqlite3.SQLITE_IOERR: f"Check its disk, which may be full or over a quota. {_RESUME}",
+    sqlite3.SQLITE_BUSY: msg("Close the other program that is writing to it.") + " " + _RESUME,
+    sqlite3.SQLITE_FULL: msg("Make room on its disk.") + " " + _RESUME,
+    sqlite3.SQLITE_IOERR: msg("Check its disk, which may be full or over a quota.") + " " + _RESUME,
 }
 # Silent in a program that has set up no logging.
 log = structlog.wrap_logger(logging.getLogger("publisher"))
@@ -172,7 +175,9 @@ class Database:
         except DBAPIError as error:
             raise to_storage_error(self.name, error.orig) from error
         except PoolTimeout as error:  # Every connection waits on a server that does not answer.
-            raise to_storage_error(self.name, TimeoutError("no connection came free")) from error
+            raise to_storage_error(
+                self.name, TimeoutError(msg("no connection came free"))
+            ) from error
 
     def _upgrade_if_needed(self, before_upgrade: Callable[[], Path | None]) -> Upgrade | None:
         """Create or migrate the schema. Return an `Upgrade` only if an older one was migrated."""
@@ -275,12 +280,21 @@ def _build_upsert(dialect: str, table: Table, on: tuple[str, ...], changed: tupl
 
 def to_storage_error(name: str, cause: BaseException | None) -> StorageError:
     """Turn a database driver's error into a `StorageError` that says what to do."""
-    advice = postgres.ADVICE
+    remedy: str = postgres.ADVICE
     if isinstance(cause, sqlite3.Error):
-        otherwise = "Check its permissions and the free space on its disk."
-        advice = _ADVICE.get(sqlite_error_code(cause), otherwise)
-    why = str(cause).partition("\n")[0]  # Later lines may quote a row.
-    return StorageError(f"Cannot use the database {name}: {why}. {advice}")
+        otherwise = msg("Check its permissions and the free space on its disk.")
+        remedy = _ADVICE.get(sqlite_error_code(cause), otherwise)
+    why = str(cause)
+    if "\n" in why:  # Later lines may quote a row.
+        why = why.partition("\n")[0]
+    return StorageError(
+        msg(
+            "Cannot use the database {name}: {reason}. {remedy}",
+            name=name,
+            reason=why,
+            remedy=remedy,
+        )
+    )
 
 
 def sqlite_error_code(error: sqlite3.Error) -> int:

@@ -28,6 +28,7 @@ from publisher.domain.errors import Refused
 from publisher.domain.journal import Interrupted, to_json
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.time import Clock
+from publisher.i18n import msg
 from publisher.storage.columns import Instant
 from publisher.storage.database import Database, log_article_change, upsert
 from publisher.storage.leases import Lease, take_lease
@@ -109,12 +110,13 @@ class ClaimedDelivery:
 
 @dataclass(frozen=True)
 class Deliveries:
-    """Finds deliveries, claims them, and makes them due."""
+    """Finds and claims deliveries, makes them due, and follows a renamed destination."""
 
     db: Database
     clock: Clock
 
     def of_article(self, article_id: int) -> list[Delivery]:
+        """List an article's deliveries, one for each destination."""
         return self._select(deliveries.c.article_id == article_id)
 
     def sharing_a_draft(self, delivery: Delivery) -> list[Delivery]:
@@ -164,8 +166,12 @@ class Deliveries:
         with self.db.write() as connection:
             if not connection.execute(statement.values(values)).rowcount:
                 raise Refused(
-                    f"Article {delivery.article_id} is being changed at {delivery.destination} "
-                    "just now. Look at it again first.",
+                    msg(
+                        "Article {number} is being changed at {destination} just now. Look at it "
+                        "again first.",
+                        number=delivery.article_id,
+                        destination=delivery.destination,
+                    ),
                     kind="changed",
                 )
             wake_deliveries(connection, deliveries.c.id == delivery.id, self.clock())

@@ -19,6 +19,8 @@ _SIGNING_KEY = {"owner": "desk", "key": "signing key"}
 
 @dataclass(frozen=True)
 class EditorAccount:
+    """Someone who may log in to the desk."""
+
     name: str
     password_hash: str
     created_at: datetime
@@ -40,6 +42,7 @@ class Editors:
     clock: Clock
 
     def all(self) -> list[EditorAccount]:
+        """List every editor's account, by name."""
         return self.db.all(EditorAccount, select(editors).order_by(editors.c.key))
 
     def get(self, name: str) -> EditorAccount | None:
@@ -98,6 +101,7 @@ class Editors:
             connection.execute(insert(logins).values(row))
 
     def log_out(self, token_hash: str) -> None:
+        """End the login session that has this token hash."""
         self.db.change(delete(logins).filter_by(token_hash=token_hash))
 
     def find_logged_in(self, token_hash: str) -> str | None:

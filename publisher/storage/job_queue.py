@@ -25,6 +25,7 @@ from sqlalchemy import Connection, func, inspect, text
 
 from publisher.domain.retries import CRASHED_JOB_RETRIES
 from publisher.domain.runs import Work
+from publisher.i18n import msg
 from publisher.storage.database import Database, to_storage_error
 from publisher.storage.leases import LeaseHolder
 from publisher.storage.postgres import CONNECT_OPTIONS, FROZEN_SECONDS, WRITE_LOCK
@@ -74,6 +75,7 @@ class _RetryCrashedJob(BaseRetryStrategy):
     """Tells procrastinate when to run a job again that has raised an error."""
 
     def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision:
+        """Retry it after a pause, and let the other jobs of its lane go first."""
         seconds = int(CRASHED_JOB_RETRIES.delay(job.attempts).total_seconds())
         return RetryDecision(retry_in={"seconds": seconds}, priority=_CRASHED_PRIORITY)
 
@@ -128,7 +130,9 @@ class WorkerSession(JobManager):
             self.is_lost |= bool(stopped)
         if self.is_lost:
             await self.close()
-            raise to_storage_error(self._db.name, ConnectionError("its job queue does not answer"))
+            raise to_storage_error(
+                self._db.name, ConnectionError(msg("its job queue does not answer"))
+            )
 
     async def close(self) -> None:
         """Stop taking jobs, wait for those that are running, and disconnect."""

@@ -11,6 +11,7 @@ from publisher.domain.journal import Entry, Interrupted, JsonValue, to_json
 from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
 from publisher.domain.time import Clock
+from publisher.i18n import msg
 from publisher.storage.database import Database, from_row, upsert
 from publisher.storage.runs import UNFINISHED, mask_secrets, run_lease
 from publisher.storage.tables import (
@@ -53,11 +54,12 @@ class RunEntries:
     run: Run
 
     def read(self, key: str) -> Entry | None:
+        """Return the journal entry with this key, or None."""
         query = select(journal).where(journal.c.run_id == self.run.id, journal.c.key == key)
         return self.db.first(Entry, query)
 
     def write(self, entry: Entry) -> None:
-        """Store a journal entry with secrets masked. Raise `Interrupted` if the claim is lost."""
+        """Store a journal entry with secrets masked. Raise `Interrupted` if the lease is lost."""
         row = vars(entry) | {"run_id": self.run.id, "data": mask_secrets(entry.data)}
         with self.db.under(None).write() as connection:  # A late entry may be kept.
             held = connection.scalar(select(run_lease(self.run).is_held))
@@ -144,7 +146,8 @@ class Confirmations:
         with self.db.write() as connection:
             if connection.execute(statement).rowcount != len(asked):
                 raise Refused(
-                    f"Someone has just answered or cancelled run {run_id}.", kind="changed"
+                    msg("Someone has just answered or cancelled run {number}.", number=run_id),
+                    kind="changed",
                 )
             wake = update(runs).filter_by(id=run_id)
             connection.execute(wake.values(skip_backoff_before=self.clock(), wake_at=None))

@@ -27,11 +27,13 @@ class DatabaseKeyValueStore:
         return next(iter(self.db.values(query)), None)
 
     def put(self, key: str, value: str, expires_at: datetime | None = None) -> None:
+        """Store a value under a key, replacing any that is there."""
         row = {"owner": self.owner, "key": key, "value": value, "expires_at": expires_at}
         with self.db.write() as connection:
             upsert(connection, key_values, [row])
 
     def drop(self, key: str) -> None:
+        """Delete the value under a key, if there is one."""
         self.db.change(delete(key_values).where(self._matches_key(key)))
 
     def _matches_key(self, key: str) -> ColumnElement[bool]:

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from publisher.domain.errors import Refused, SettingsError, StorageError
 from publisher.domain.time import Clock
+from publisher.i18n import msg
 from publisher.storage import postgres
 from publisher.storage.backups import (
     back_up,
@@ -35,8 +36,12 @@ def locate_database(folder: Path, url: str | None) -> Path | URL:
         return parse_database_url(url)
     if (folder / MOVED_FILE).exists():
         raise SettingsError(
-            f"This home has moved to PostgreSQL, so set DATABASE_URL. {folder / DATABASE_FILE} is "
-            f"out of date; to use it all the same, delete {folder / MOVED_FILE}."
+            msg(
+                "This home has moved to PostgreSQL, so set DATABASE_URL. {file} is out of date; "
+                "to use it all the same, delete {marker}.",
+                file=folder / DATABASE_FILE,
+                marker=folder / MOVED_FILE,
+            )
         )
     return folder / DATABASE_FILE
 
@@ -60,7 +65,7 @@ def _prepare_upgrade(place: Path | URL, backup: Path | None) -> Path | None:
         require_unused(place)  # by the earlier release, which cannot read the new format
     except Refused as error:
         raise Refused(
-            f"This release needs an upgraded database. {error}", kind=error.kind
+            msg("This release needs an upgraded database. {error}", error=error), kind=error.kind
         ) from None
     if not backup:
         return None
@@ -69,9 +74,12 @@ def _prepare_upgrade(place: Path | URL, backup: Path | None) -> Path | None:
         return back_up(place, backup)
     except StorageError as error:
         raise StorageError(
-            f"The database needs an upgrade, which begins with a backup. {error} Nothing was "
-            "changed. To use a backup of your own instead, stop the daemon and any workers, make "
-            "it, run `publisher db upgrade --no-backup`, and start them again."
+            msg(
+                "The database needs an upgrade, which begins with a backup. {error} Nothing was "
+                "changed. To use a backup of your own instead, stop the daemon and any workers, "
+                "make it, run `publisher db upgrade --no-backup`, and start them again.",
+                error=error,
+            )
         ) from None
 
 
@@ -83,7 +91,9 @@ def lock_data_folder(folder: Path) -> Iterator[None]:
         with FileLock(folder / "opening.lock"):
             yield
     except OSError as error:
-        raise StorageError(f"Cannot write to {folder}: {error.strerror}.") from None
+        raise StorageError(
+            msg("Cannot write to {folder}: {reason}.", folder=folder, reason=error.strerror)
+        ) from None
 
 
 def require_unused(place: Path | URL) -> None:
@@ -94,8 +104,11 @@ def require_unused(place: Path | URL) -> None:
     if _has_other_sessions(place) if isinstance(place, URL) else _is_open_elsewhere(place):
         name = postgres.display_name(place) if isinstance(place, URL) else place
         raise Refused(
-            f"The database {name} is in use. Stop the daemon, any workers and whatever else has "
-            "it open first.",
+            msg(
+                "The database {name} is in use. Stop the daemon, any workers and whatever else "
+                "has it open first.",
+                name=name,
+            ),
             kind="in_use",
         )
 

@@ -9,9 +9,10 @@ from sqlalchemy.exc import ArgumentError
 
 from publisher.domain.errors import SettingsError
 from publisher.domain.secrets import register_secret
+from publisher.i18n import msg
 from publisher.i18n.stored import dump_json, load_json
 
-ADVICE = "Check DATABASE_URL, and that its PostgreSQL server is running and has free space."
+ADVICE = msg("Check DATABASE_URL, and that its PostgreSQL server is running and has free space.")
 WRITE_LOCK = int.from_bytes(b"publ")
 FROZEN_SECONDS = 20
 # Writers take turns, as in SQLite. The server hangs up on one that falls silent in its turn.
@@ -44,8 +45,10 @@ def parse_database_url(typed: str) -> URL:
         url = None
     if url is None or url.drivername.lower() not in _URL_SCHEMES or "@" in (url.host or ""):
         raise SettingsError(
-            "DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME, with any @ in "
-            "the password written as %40. Leave it out to use SQLite."
+            msg(
+                "DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME, with any "
+                "@ in the password written as %40. Leave it out to use SQLite."
+            )
         )
     for password in (url.password, *url.normalized_query.get("password", ())):
         # A password such as "publisher" is shown as a name anyway, and masking it would maim text.
@@ -65,8 +68,10 @@ def create_postgres_engine(url: URL) -> Engine:
     """Create the engine for a PostgreSQL URL, or raise if the postgres extra is not installed."""
     if not (find_spec("psycopg") and find_spec("procrastinate")):
         raise SettingsError(
-            "DATABASE_URL is set, but PostgreSQL needs the postgres extra. Install publisher "
-            "again with it, as in `pip install '.[postgres]'`."
+            msg(
+                "DATABASE_URL is set, but PostgreSQL needs the postgres extra. Install publisher "
+                "again with it, as in `pip install '.[postgres]'`."
+            )
         )
     engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
@@ -94,8 +99,11 @@ def _configure_connection(connection: Any, _: object) -> None:
     connection.adapters.register_dumper(str, WithoutNul)
     if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
         raise SettingsError(
-            f"The database in DATABASE_URL is encoded as {encoding}, which would damage text. "
-            "Make one with `createdb --encoding UTF8 --template template0 NAME`."
+            msg(
+                "The database in DATABASE_URL is encoded as {encoding}, which would damage text. "
+                "Make one with `createdb --encoding UTF8 --template template0 NAME`.",
+                encoding=encoding,
+            )
         )
 
 

@@ -62,6 +62,7 @@ class ReadingsTransaction:
         self._connection = connection
 
     def get(self, reading_id: int) -> Reading | None:
+        """Return the reading with this id, or None."""
         return next(iter(self._select(readings.c.id == reading_id)), None)
 
     def doubtful(self, destination: str) -> list[Reading]:

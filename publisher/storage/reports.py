@@ -94,6 +94,8 @@ class DraftCount:
 
 @dataclass(frozen=True)
 class DeliveryCount:
+    """How many of a workflow's deliveries to one destination have one status."""
+
     workflow: str
     destination: str
     status: DeliveryStatus

@@ -21,6 +21,7 @@ from publisher.domain.errors import Fault, Refused, StorageError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import RESTORED
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
+from publisher.i18n import msg
 from publisher.storage.articles import IS_OPEN_ARTICLE
 from publisher.storage.backups import backup_folder, copy_sqlite, new_backup_path
 from publisher.storage.database import Database, connect_without_migrating, log_change, upsert
@@ -41,13 +42,19 @@ from publisher.storage.tables import (
 from publisher.storage.upgrading import needs_migration, read_schema_version
 
 _RESTORED_AT_KEY = {"owner": "database", "key": "restored at"}
-_RUN_FAULT = Fault(RESTORED, "The database was restored from a backup, and it may have run since.")
+_RUN_FAULT = Fault(
+    RESTORED, msg("The database was restored from a backup, and it may have run since.")
+)
 _DELIVERY_FAULT = Fault(
     RESTORED,
-    "The database was restored from a backup, and this may have been sent since. "
-    "Look for it there first.",
+    msg(
+        "The database was restored from a backup, and this may have been sent since. Look for it "
+        "there first."
+    ),
 )
-_LOST_ARTICLE_REASON = "It was written after the backup that was restored, so its text is not here."
+_LOST_ARTICLE_REASON = msg(
+    "It was written after the backup that was restored, so its text is not here."
+)
 
 
 @dataclass(frozen=True)
@@ -113,7 +120,9 @@ def restore(backup: Path, path: Path, now: datetime) -> RestoreResult:
         if _wal_path(
             ready
         ).exists():  # SQLite says nothing when it cannot empty its log on closing.
-            raise StorageError(f"{path.parent} has no room for the restored database.")
+            raise StorageError(
+                msg("{folder} has no room for the restored database.", folder=path.parent)
+            )
         kept = _save_replaced(path, now) if path.exists() else None
         for stale in (_wal_path(path), Path(f"{path}-shm")):
             stale.unlink(missing_ok=True)
@@ -127,11 +136,19 @@ def _copy_valid_backup(backup: Path, copy: Path) -> None:
     try:
         copy_sqlite(backup, copy)
     except sqlite3.Error as error:
-        raise Refused(f"Cannot restore {backup}: {error}. Nothing was changed.") from None
+        raise Refused(
+            msg(
+                "Cannot restore {backup}: {error}. Nothing was changed.", backup=backup, error=error
+            )
+        ) from None
     with connect_without_migrating(copy) as connection:
         found = read_schema_version(connection)
     if found is None:
-        raise Refused(f"{backup} is no backup of a publisher database. Nothing was changed.")
+        raise Refused(
+            msg(
+                "{backup} is no backup of a publisher database. Nothing was changed.", backup=backup
+            )
+        )
     needs_migration(str(backup), found)
 
 

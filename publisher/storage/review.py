@@ -15,12 +15,13 @@ from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import Language, one_line, title_key
 from publisher.domain.time import Clock
+from publisher.i18n import advice, join, msg
 from publisher.storage.articles import IS_LATEST, insert_article
 from publisher.storage.database import Database, log_article_change
 from publisher.storage.deliveries import add_deliveries, wake_deliveries
 from publisher.storage.tables import articles, deliveries, events, revisions
 
-DRY_RUN_REASON = "A dry run: nothing was staged."
+DRY_RUN_REASON = msg("A dry run: nothing was staged.")
 AUTOMATIC = "release: auto"
 
 
@@ -174,12 +175,7 @@ class Review:
                 Report, connection.scalar(select(revisions.c.report).filter_by(**own))
             )
             if unseen := [flag for flag in report.open_flags if flag not in accepting]:
-                raise Refused(
-                    f"Article {article.id} has {len(unseen)} open flag(s). Read them with "
-                    f"`publisher drafts show {article.id}`, then fix them with `drafts edit`, "
-                    "or approve with --accept-flags.",
-                    kind="flags",
-                )
+                raise Refused(_describe_open_flags(article.id, len(unseen)), kind="flags")
             detail = {"revision": str(article.revision)} | ({"for": at.isoformat()} if at else {})
             if report.open_flags:
                 detail["accepted_flags"] = str(len(report.open_flags))
@@ -270,7 +266,10 @@ class Review:
         statement = update(articles).where(articles.c.id == seen.id, unchanged)
         if not connection.execute(statement.values(**values)).rowcount:
             raise Refused(
-                f"Someone changed article {seen.id} in the meantime. Read it again first.",
+                msg(
+                    "Someone changed article {number} in the meantime. Read it again first.",
+                    number=seen.id,
+                ),
                 kind="changed",
             )
 
@@ -286,13 +285,30 @@ class Review:
         log_article_change(connection, f"article.{action}", article.id, by=actor)
 
 
+def _describe_open_flags(article_id: int, count: int) -> str:
+    """Return the message that refuses an approval while flags are open."""
+    what_to_do = advice(
+        msg(
+            "Read them with `publisher drafts show {number}`, then fix them with `drafts "
+            "edit`, or approve with --accept-flags.",
+            number=article_id,
+        ),
+        msg("Fix, drop or accept each one first."),
+    )
+    return (
+        msg("Article {number} has {count} open flag(s).", number=article_id, count=count)
+        + " "
+        + what_to_do
+    )
+
+
 def _why_not_automatic(draft: Draft) -> str | None:
     """Return why a model's draft with skipped checks is not released automatically, or None.
 
     An editor's own text and a digest of quotations make no claim of a model's to check.
     """
     if draft.origin is Origin.MODEL and draft.report.skipped:
-        return " ".join(["It was not released automatically.", *draft.report.skipped])
+        return join(" ", [msg("It was not released automatically."), *draft.report.skipped])
     return None
 
 

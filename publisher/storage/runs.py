@@ -9,7 +9,6 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Select,
-    and_,
     delete,
     func,
     insert,
@@ -24,13 +23,14 @@ from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.domain.time import Clock
+from publisher.i18n import advice, msg, translate
 from publisher.storage.articles import fail_article
 from publisher.storage.database import Database, from_row, log_change, upsert
 from publisher.storage.deliveries import wake_deliveries
 from publisher.storage.leases import Lease, take_lease
 from publisher.storage.tables import articles, confirmations, deliveries, journal, runs, schedules
 
-RUN_COLUMNS = [column for column in runs.c if column.name != "snapshot"]
+_RUN_COLUMNS = [column for column in runs.c if column.name != "snapshot"]
 UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.ended])
 # A clock set back by more than this was wrong before, and is not waited for.
 _MAX_CLOCK_SETBACK = timedelta(days=2)
@@ -91,9 +91,14 @@ class Runs:
         return since
 
     def get(self, run_id: int) -> Run:
-        if run := self.db.first(Run, select(*RUN_COLUMNS).where(runs.c.id == run_id)):
+        """Return a run, or raise `NotFound`."""
+        if run := self.db.first(Run, select(*_RUN_COLUMNS).where(runs.c.id == run_id)):
             return run
-        raise NotFound(f"There is no run {run_id}. `publisher runs list` shows them.")
+        raise NotFound(
+            msg("There is no run {number}.", number=run_id)
+            + " "
+            + advice(msg("`publisher runs list` shows them."))
+        )
 
     def snapshot(self, run_id: int) -> JsonValue:
         """Return the settings, prompts and memory that were stored when a run was queued."""
@@ -109,12 +114,17 @@ class Runs:
         words: str = "",
         before: int | None = None,
     ) -> list[Run]:
-        """List the runs that pass the filters, newest first."""
-        only = [_matches_search(words.split())] if words.strip() else []
-        only += [runs.c.workflow == workflow] if workflow else []
+        """List the runs that pass the filters, newest first.
+
+        `words` finds a run by its number, an article's title, or its error in English or Chinese.
+        """
+        only = [runs.c.workflow == workflow] if workflow else []
         only += [runs.c.status == status] if status else []
         only += [runs.c.id < before] if before else []
-        query = select(*RUN_COLUMNS).where(*only).order_by(runs.c.id.desc()).limit(limit)
+        if sought := words.split():
+            failed = runs.c.id.in_(self._find_by_error(sought, only, limit))
+            only.append(failed | _matches_number_or_title(sought))
+        query = select(*_RUN_COLUMNS).where(*only).order_by(runs.c.id.desc()).limit(limit)
         return self.db.all(Run, query)
 
     def titles(self, run_ids: Sequence[int]) -> dict[int, list[str]]:
@@ -131,22 +141,20 @@ class Runs:
         return found
 
     def last(self, workflow: str, *, follow_up: str | None = None) -> Run | None:
-        """Return the workflow's latest follow-up run of that kind, or else its latest own run.
-
-        Without `follow_up`, only runs of the workflow's own steps count; with it, only that kind.
-        """
-        query = select(*RUN_COLUMNS).filter_by(workflow=workflow, follow_up=follow_up)
+        """Return the workflow's latest follow-up run of that kind; with no kind, its own latest."""
+        query = select(*_RUN_COLUMNS).filter_by(workflow=workflow, follow_up=follow_up)
         return self.db.first(Run, query.order_by(runs.c.id.desc()).limit(1))
 
     def unfinished(self) -> list[Run]:
-        return self.db.all(Run, select(*RUN_COLUMNS).where(UNFINISHED).order_by(runs.c.id))
+        """List the runs that are queued, running or waiting, oldest first."""
+        return self.db.all(Run, select(*_RUN_COLUMNS).where(UNFINISHED).order_by(runs.c.id))
 
     def ready(self) -> list[Run]:
         """List the unfinished runs that are not waiting for a later time, oldest first.
 
         `running` ones are among them, since their executor may have died.
         """
-        query = select(*RUN_COLUMNS).where(self._is_ready()).order_by(runs.c.id)
+        query = select(*_RUN_COLUMNS).where(self._is_ready()).order_by(runs.c.id)
         return self.db.all(Run, query)
 
     def claim(self, run_id: int) -> Run | None:
@@ -158,14 +166,14 @@ class Runs:
         with self.db.write() as connection:
             if lease := take_lease(connection, runs, {"id": run_id}, self._is_ready(), **running):
                 return from_row(
-                    Run, connection.execute(select(*RUN_COLUMNS).where(lease.row)).one()
+                    Run, connection.execute(select(*_RUN_COLUMNS).where(lease.row)).one()
                 )
         return None
 
     def record_status(
         self, run: Run, status: RunStatus, fault: Fault | None, wake_at: datetime | None
     ) -> None:
-        """Store the status in which an executor leaves a run, unless it has lost its claim."""
+        """Store the status in which an executor leaves a run, unless it has lost the lease."""
         ours = update(runs).where(run_lease(run).row)
         finished_at = self.clock() if status.ended else None
         with self.db.write() as connection:
@@ -174,11 +182,11 @@ class Runs:
                     status=status, fault=to_json(fault), wake_at=wake_at, finished_at=finished_at
                 )
             )
-            # Someone hurried it while it ran, too late for the wait that it now begins.
-            hurried = ours.where(
+            # Someone skipped its back-off while it ran, too late for the wait that it now begins.
+            skipped = ours.where(
                 runs.c.skip_backoff_before.is_distinct_from(run.skip_backoff_before)
             )
-            connection.execute(hurried.values(skip_backoff_before=self.clock(), wake_at=None))
+            connection.execute(skipped.values(skip_backoff_before=self.clock(), wake_at=None))
 
     def skip_backoff(self, run_id: int | None = None) -> None:
         """End a run's back-off waits now; by default, every unfinished run's."""
@@ -200,13 +208,13 @@ class Runs:
 
     def list_follow_ups(self, article_id: int) -> list[Run]:
         """List the follow-up runs on an article, such as revisions and checks, oldest first."""
-        query = select(*RUN_COLUMNS).filter_by(article_id=article_id).order_by(runs.c.id)
+        query = select(*_RUN_COLUMNS).filter_by(article_id=article_id).order_by(runs.c.id)
         return self.db.all(Run, query)
 
     def runs_since(self, workflow: str, moment: datetime, limit: int) -> list[Run]:
         """List those of the latest `limit` runs that go on or ended since then, oldest first."""
         query = (
-            select(*RUN_COLUMNS)
+            select(*_RUN_COLUMNS)
             .where(_is_ordinary_run(workflow))
             .order_by(runs.c.id.desc())
             .limit(limit)
@@ -220,6 +228,7 @@ class Runs:
         return self._highest_run_id(select(runs.c.id).where(_is_ordinary_run(workflow), done))
 
     def has_run_before(self, workflow: str, moment: datetime) -> bool:
+        """Tell whether the workflow had a run before then, dry and follow-up runs aside."""
         query = select(runs.c.id).where(_is_ordinary_run(workflow), runs.c.created_at < moment)
         return bool(self._highest_run_id(query))
 
@@ -230,6 +239,24 @@ class Runs:
             _is_ordinary_run(workflow), failed, runs.c.created_at >= moment
         )
         return int(self.db.values(query)[0])
+
+    def _find_by_error(
+        self, words: Sequence[str], only: Sequence[ColumnElement[bool]], limit: int
+    ) -> list[int]:
+        """Return the ids of the newest runs whose error has all of these words.
+
+        SQL cannot do it, since an error is stored as a message's id and values.
+        """
+        languages = ["en"] if all(word.isascii() for word in words) else ["en", "zh"]
+        query = select(runs.c.id, runs.c.fault).where(runs.c.fault.is_not(None), *only)
+        found: list[int] = []
+        for run_id, fault in self.db.rows(query.order_by(runs.c.id.desc())):
+            error = " ".join(translate(fault["message"], each) for each in languages).casefold()
+            if all(word.casefold() in error for word in words):
+                found.append(run_id)
+            if len(found) == limit:
+                break
+        return found
 
     def _highest_run_id(self, ids: Select[tuple[int]]) -> int:
         """Return the highest run id that a query selects, or 0."""
@@ -250,16 +277,16 @@ class Runs:
             created_at=self.clock(),
             **more,
         )
-        run = from_row(Run, connection.execute(statement.returning(*RUN_COLUMNS)).one())
+        run = from_row(Run, connection.execute(statement.returning(*_RUN_COLUMNS)).one())
         facts = {"follow_up": run.follow_up, "article": run.article_id}
         slot = run.slot and run.slot.isoformat()
         log_change(connection, "run.queued", run=run.id, workflow=workflow, slot=slot, **facts)
         return run
 
-    def cancel(self, run_id: int, fault: Fault, standing: JsonValue) -> bool:
+    def cancel(self, run_id: int, fault: Fault, task_state: JsonValue) -> bool:
         """Cancel a run, and fail its open tasks and unwritten articles. False if it has ended.
 
-        `standing` is stored as the journal data of each failed task.
+        `task_state` is stored as the journal data of each failed task.
         """
         now = self.clock()
         ending = update(runs).where(runs.c.id == run_id, UNFINISHED)
@@ -277,7 +304,7 @@ class Runs:
             if not connection.execute(ending.values(epoch=runs.c.epoch + 1, wake_at=None)).rowcount:
                 return False
             log_change(connection, "run.cancelled", run=run_id, error=fault.message)
-            connection.execute(tasks.values(kind="failed", data=standing, finished_at=now))
+            connection.execute(tasks.values(kind="failed", data=task_state, finished_at=now))
             for article_id in connection.scalars(unwritten).all():
                 fail_article(connection, article_id, fault.message)
             wake_deliveries(connection, unstarted, now)
@@ -298,7 +325,9 @@ class Runs:
         )
         with self.db.write() as connection:
             if not connection.execute(queuing.values(epoch=run.epoch + 1)).rowcount:
-                raise Refused(f"Someone has just retried run {run.id}.", kind="changed")
+                raise Refused(
+                    msg("Someone has just retried run {number}.", number=run.id), kind="changed"
+                )
             log_change(connection, "run.queued", run=run.id, workflow=run.workflow, retry=True)
             connection.execute(delete(journal).where(ours, journal.c.key.in_(tasks)))
             for old, new in moves.items():
@@ -309,17 +338,15 @@ class Runs:
             wake_deliveries(connection, failed, self.clock())
 
 
-def _matches_search(words: Sequence[str]) -> ColumnElement[bool]:
-    """Return the SQL condition for runs found by number, or by words of their error or a title."""
+def _matches_number_or_title(words: Sequence[str]) -> ColumnElement[bool]:
+    """Return the SQL condition for runs found by number, or by words of an article's title."""
     titled = [articles.c.title.icontains(word, autoescape=True) for word in words]
     found = select(articles.c.id, articles.c.run_id).where(*titled).cte()
-    error = runs.c.fault["message"].as_string()
     number = re.fullmatch(r"#?(\d{1,9})", " ".join(words))
     return or_(
         runs.c.id.in_([int(number[1])] if number else []),
         runs.c.id.in_(select(found.c.run_id)),
         runs.c.article_id.in_(select(found.c.id)),
-        and_(*(error.icontains(word, autoescape=True) for word in words)),
     )
 
 

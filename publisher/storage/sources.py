@@ -100,10 +100,12 @@ class Sources:
         return set(self.db.values(select(paused_sources.c.source).filter_by(workflow=workflow)))
 
     def pause(self, workflow: str, source: str) -> None:
+        """Mark a source as not to be polled, until it is resumed."""
         with suppress(IntegrityError):  # It is paused already.
             self.db.change(insert(paused_sources).values(workflow=workflow, source=source))
 
     def resume(self, workflow: str, source: str) -> None:
+        """Let a paused source be polled again."""
         self.db.change(delete(paused_sources).filter_by(workflow=workflow, source=source))
 
     def record(self, workflow: str, batch: Sequence[PolledSource]) -> list[PollResult]:
@@ -213,6 +215,7 @@ class Items:
         return max(self.db.values(query), default=None)
 
     def document(self, document_id: int) -> Document:
+        """Return a stored document, with the passages read from its page."""
         return self.db.all(Document, select(documents).where(documents.c.id == document_id))[0]
 
 
@@ -329,7 +332,7 @@ def _signature(row: ItemRow) -> object:
 
 
 def _shared_links(rows: ItemRows, stored: Sequence[ItemRow]) -> set[str]:
-    """The identities of the pages that several entries link to, now or one after another."""
+    """Return the identities of the pages that several entries link to, now or in turn."""
     linking = [row for row in rows.values() if row["url"] and row["has_page"]]
     first = {row["identity"]: row for row in reversed(linking)}
     shared = {

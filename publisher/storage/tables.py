@@ -1,4 +1,7 @@
-"""The schema. Every change to it needs a migration."""
+"""The schema. Every change to it needs a migration.
+
+A few tables have a plainer name here than in SQL, where `db copy` reports the released names.
+"""
 
 from sqlalchemy import (
     BigInteger,
@@ -26,6 +29,8 @@ from publisher.storage.columns import (
     required,
 )
 from publisher.storage.columns import metadata as metadata
+
+# Runs
 
 runs = numbered(
     "runs",
@@ -102,6 +107,8 @@ breakers = Table(
 )
 
 
+# Sources
+
 sources = Table(
     "sources",
     metadata,
@@ -153,6 +160,8 @@ documents = numbered(
     Index(None, "workflow", "identity"),
 )
 
+
+# Articles and their deliveries
 
 articles = numbered(
     "articles",
@@ -283,6 +292,8 @@ key_values = Table(
 )
 
 
+# Memory and readership
+
 notes = Table(
     "notes",
     metadata,
@@ -408,6 +419,8 @@ search_vectors = Table(
     ),
 )
 
+
+# Editors, and what they are told and ask
 
 editors = Table(
     "editors",

@@ -5,6 +5,7 @@ from importlib.resources import files
 from sqlalchemy import Connection, inspect, text
 
 from publisher.domain.errors import StorageError
+from publisher.i18n import msg
 from publisher.storage.tables import metadata
 
 # The newest migration. Knowing it spares every command the import of Alembic.
@@ -26,11 +27,16 @@ def needs_migration(name: str, found: str | None) -> bool:
     Raises for a format that this release cannot read.
     """
     if found and not (found.isdigit() and len(found) == len(SCHEMA)):
-        raise StorageError(f"{name} is another program's database. Move it away.")
+        raise StorageError(msg("{name} is another program's database. Move it away.", name=name))
     if found and found > SCHEMA:
         raise StorageError(
-            f"{name} was written by a newer release (format {found}; this one reads up "
-            f"to {SCHEMA}). Upgrade publisher."
+            msg(
+                "{name} was written by a newer release (format {found}; this one reads up to "
+                "{newest}). Upgrade publisher.",
+                name=name,
+                found=found,
+                newest=SCHEMA,
+            )
         )
     return found != SCHEMA
 
@@ -68,7 +74,9 @@ def migrate_sqlite(connection: Connection) -> None:
         else:
             _create_tables(connection)
         if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
-            raise StorageError(f"The upgrade was undone: it would break rows of {orphan[0]}.")
+            raise StorageError(
+                msg("The upgrade was undone: it would break rows of {table}.", table=orphan[0])
+            )
         connection.commit()
     finally:
         connection.rollback()

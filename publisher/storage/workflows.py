@@ -7,6 +7,7 @@ from sqlalchemy import CompoundSelect, Connection, Select, delete, func, select,
 
 from publisher.domain.errors import Refused
 from publisher.domain.states import RunStatus
+from publisher.i18n import msg
 from publisher.storage.database import Database, upsert
 from publisher.storage.tables import (
     articles,
@@ -37,6 +38,8 @@ def cache_owner(workflow: str) -> str:
 
 @dataclass(frozen=True)
 class Workflows:
+    """Finds which workflow names have anything stored, and renames or retires them."""
+
     db: Database
 
     def without_history(self, names: Collection[str]) -> list[str]:
@@ -102,18 +105,25 @@ def _last_run_query(name: str) -> Select[tuple[int]]:
 def _require_renamable(connection: Connection, old: str, new: str) -> None:
     """Refuse a rename to the same name, to a name with a history, or while a run is under way."""
     if old == new:
-        raise Refused(f"It is already called {new}.")
+        raise Refused(msg("It is already called {new}.", new=new))
     if _has_history(connection, new):
         raise Refused(
-            f"Workflow {new} has runs, articles or readership of its own, and two memories are "
-            "never mixed. Choose another name."
+            msg(
+                "Workflow {new} has runs, articles or readership of its own, and two memories are "
+                "never mixed. Choose another name.",
+                new=new,
+            )
         )
     # Its executor would go on writing under the old name.
     running = select(runs.c.id).filter_by(workflow=old, status=RunStatus.RUNNING)
     if run_id := connection.scalar(running):
         raise Refused(
-            f"Run {run_id} of {old} is under way. Try again when it has ended; if it was killed, "
-            "run `publisher resume` first."
+            msg(
+                "Run {number} of {old} is under way. Try again when it has ended; if it was "
+                "killed, run `publisher resume` first.",
+                number=run_id,
+                old=old,
+            )
         )
 
 

@@ -94,7 +94,7 @@ def test_one_workflows_mistake_does_not_keep_the_others_from_starting(newsroom):
     newsroom.home.workflow()
     newsroom.home.workflow("weekly", shedule="0 8 * * 1")
     watch = SettingsWatch(newsroom.services, lambda: newsroom.services.home)
-    [mistake] = watch.mistakes()
+    [mistake] = watch.list_errors()
     assert [each.name for each in watch.workflows()] == ["daily"] and "weekly" in mistake
 
 

@@ -63,7 +63,7 @@ def test_a_plugin_that_cannot_load_is_named_and_the_others_work(newsroom, text, 
     newsroom.home.workflow(steps=["number"])
     read_home = reopen(newsroom)
 
-    [mistake] = SettingsWatch(newsroom.services, read_home).mistakes()
+    [mistake] = SettingsWatch(newsroom.services, read_home).list_errors()
     assert mistake.startswith("plugins/worse.py") and said in mistake
     assert read_step_output(newsroom, newsroom.run(), "number") == 1
     assert newsroom.flags(add_draft(newsroom)) == []
@@ -355,7 +355,7 @@ def test_the_daemon_follows_edits_and_keeps_the_last_good_versions(newsroom):
     watch = SettingsWatch(newsroom.services, reopen(newsroom))
 
     def result():  # As the desk starts a run.
-        mistakes, newsroom.services = watch.mistakes(), watch.services()
+        mistakes, newsroom.services = watch.list_errors(), watch.services()
         return read_step_output(newsroom, newsroom.run(), "number"), mistakes
 
     add_plugin(home, "mine", NUMBER.format(1))
@@ -372,7 +372,7 @@ def test_the_daemon_follows_edits_and_keeps_the_last_good_versions(newsroom):
 
     home.workflow(steps=["number"])
     add_plugin(home, "mine", NUMBER.format("1 / 0"))
-    assert result()[0] is None and "failed in plugins/mine.py, line 4" in watch.mistakes()[0]
+    assert result()[0] is None and "failed in plugins/mine.py, line 4" in watch.list_errors()[0]
     add_plugin(home, "mine", NUMBER.format(333))
     assert result() == (333, [])
 
@@ -390,4 +390,4 @@ def test_a_run_collects_from_the_last_good_workflow(newsroom):
     newsroom.home.write("workflows/daily/workflow.yaml", "sources: [")
     newsroom.services = watch.services()
 
-    assert newsroom.run().status == "done" and len(watch.mistakes()) == 1
+    assert newsroom.run().status == "done" and len(watch.list_errors()) == 1

@@ -74,7 +74,7 @@ def test_the_daemon_holds_its_slot_and_says_why(newsroom, folder):
     ):
         with pytest.raises(UsageError, match=ADVICE):
             attempt()
-    [mistake] = SettingsWatch(services, lambda: services.home).mistakes()
+    [mistake] = SettingsWatch(services, lambda: services.home).list_errors()
     assert ADVICE in mistake and "改了名" in reworded(mistake, "zh")
     assert [each.findings[0].message for each in run_diagnostics(services) if each.failed] == [
         mistake

@@ -64,7 +64,7 @@ def test_a_pruned_run_says_so_and_cannot_be_retried(newsroom, mei):
     assert "cannot be retried" in newsroom.home.run("runs", "retry", run.id, code=1).err
 
 
-def test_only_expired_keepsakes_and_old_messages_go(newsroom):
+def test_only_expired_values_and_old_messages_go(newsroom):
     store, now = newsroom.store, newsroom.clock()
     kept = DatabaseKeyValueStore(store.database, newsroom.clock, "wechat")
     for key, days in (("token", 1), ("later", 500), ("submission", None)):
