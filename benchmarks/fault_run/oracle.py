@@ -86,8 +86,27 @@ def _check_history(evidence: DeliveryEvidence, lifetimes: Lifetimes) -> Verdicts
     elif len(evidence.copies_in(*PUBLIC)) > 1:
         yield "duplicate", "the withdrawn post is public beside its successor"
     for write in evidence.public_writes:
-        if not any(_covers(approval, write, lifetimes) for approval in evidence.story.approvals):
+        approved = any(_covers(each, write, lifetimes) for each in evidence.story.approvals)
+        if not (approved or _undoes_a_late_write(evidence, write)):
             yield "unapproved", f"revision {write.after.revision} was made {write.after.state}"
+
+
+def _undoes_a_late_write(evidence: DeliveryEvidence, write: AppliedWrite) -> bool:
+    """Return whether a write only put back a live post that an outdated write had changed.
+
+    An edit voids an approval but leaves the post up, so unless the editor has since asked to take
+    it down, that needs no new approval.
+    """
+    changes = [e for e in evidence.writes if e.after.id == write.after.id and e.after != e.before]
+    earlier = changes[: changes.index(write)]
+    if len(earlier) < 2 or write.after.state != "live":
+        return False
+    release, late = earlier[-2:]
+    asked_down = any(
+        each.step in ("withdraw", "reject") and _sent_at(release) < each.at < _sent_at(write)
+        for each in evidence.story.instructions
+    )
+    return release.after == write.after and _sent_at(late) < _sent_at(release) and not asked_down
 
 
 def _max_posts(evidence: DeliveryEvidence) -> int:

@@ -17,7 +17,15 @@ from benchmarks.fault_run.clock import ScaledClock
 from benchmarks.fault_run.oracle import EvidenceCollector, find_violations
 from benchmarks.fault_run.proxy import CACHED, FAULT_RATES, LATE, MAX_DELAY_SECONDS
 from benchmarks.fault_run.report import describe_history
-from benchmarks.fault_run.servers import BY_API, BY_HAND, DESTINATIONS, REST, XMLRPC, Servers
+from benchmarks.fault_run.servers import (
+    BY_API,
+    BY_HAND,
+    DESTINATIONS,
+    REST,
+    XMLRPC,
+    AppliedWrite,
+    Servers,
+)
 from publisher.delivery.advance import advance_delivery
 from tests.support.home import wait_for
 from tests.support.wechat_publishing import DELETED
@@ -172,3 +180,29 @@ def test_the_cache_ignores_no_cache(scene):
 
     assert scene.relayed("GET", headers={"Cache-Control": "no-cache"}).json()["status"] == "publish"
     assert scene.relayed("GET", params={"another": "address"}).json()["status"] == "draft"
+
+
+@pytest.mark.parametrize(
+    ("draft_sent_at", "step", "violations"),
+    [(1, "edit", []), (1, "withdraw", ["unapproved", "left up"]), (6, "edit", ["unapproved"])],
+)
+def test_a_post_may_be_put_back_only_after_a_late_write_and_unless_withdrawn(
+    scene, draft_sent_at, step, violations
+):
+    evidence = scene.evidence()[REST]
+    release = evidence.public_writes[-1]
+    live, draft = release.after, replace(release.after, state="draft")
+    writes = [
+        AppliedWrite(at, before, after, replace(release.exchange, sent_at=sent_at))
+        for sent_at, at, before, after in [
+            (3, 4, draft, live),
+            (draft_sent_at, 7, live, draft),
+            (20, 21, draft, live),
+        ]
+    ]
+    instructions = [Instruction("approve", 2, 2), Instruction(step, 2, 5)]
+    story = ArticleLog(1, 1, 2, [GivenApproval(2, 2, voided=5)], instructions)
+
+    found = find_violations(replace(evidence, writes=writes, story=story), ())
+
+    assert [verdict for verdict, _ in found] == violations
