@@ -14,7 +14,7 @@ from alembic.script import ScriptDirectory
 from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted, Journal
 from publisher.domain.states import RunStatus
-from publisher.storage.database import Database, connect_as_is
+from publisher.storage.database import Database, connect_without_migrating
 from publisher.storage.journals import RunEntries
 from publisher.storage.runs import run_lease
 from publisher.storage.tables import metadata
@@ -45,7 +45,7 @@ def test_a_new_sqlite_database_is_the_one_that_the_migrations_make(tmp_path):
         rows = connection.exec_driver_sql("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL")
         return {name: sorted(re.findall(r"\w+", sql)) for name, sql in rows}
 
-    with connect_as_is(tmp_path / "migrated.db") as migrated:
+    with connect_without_migrating(tmp_path / "migrated.db") as migrated:
         migrate(migrated)
         context = MigrationContext.configure(migrated, opts={"compare_server_default": True})
         assert compare_metadata(context, metadata) == []

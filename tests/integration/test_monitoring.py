@@ -10,7 +10,6 @@ from datetime import timedelta
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from publisher.runtime import daemon as daemon_module
 from ruamel.yaml import YAML
 from sqlalchemy import event
 
@@ -18,6 +17,7 @@ from publisher.actions.runs import start_run
 from publisher.desk.monitoring import GAUGES, collect_metrics
 from publisher.domain.errors import Refused
 from publisher.domain.states import DeliveryStatus
+from publisher.jobs import daemon as daemon_module
 from publisher.jobs import schedule
 from publisher.jobs.daemon import Daemon
 from publisher.jobs.executor import SqliteExecutor
