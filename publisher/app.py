@@ -63,7 +63,7 @@ class Services:
         """Return a copy that writes and sends nothing once that lease or holder is lost."""
         return replace(self, store=self.store.under(fence))
 
-    def http_for(self, sources: Iterable[SourceSettings]) -> Http:
+    def make_source_client(self, sources: Iterable[SourceSettings]) -> Http:
         """Return an HTTP client that also trusts the hosts of these sources and their fallbacks.
 
         The operator chose those hosts.

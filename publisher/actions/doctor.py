@@ -281,7 +281,9 @@ def _test_source(services: Services, source: SourceSettings) -> list[Finding]:
     problems: list[str] = []
     for each in iter_with_fallbacks(source):
         try:
-            count = len(read_source(each, services.http_for([source]), services.zone).items)
+            count = len(
+                read_source(each, services.make_source_client([source]), services.zone).items
+            )
         except PublisherError as error:
             problems.append(str(error))
             continue

@@ -60,6 +60,7 @@ class ReadershipSettings(PluginSettings):
 
     @model_validator(mode="after")
     def _require_plugin(self, info: ValidationInfo) -> Self:
+        """Refuse a type that no plugin adds."""
         return self._bind_plugin("readership provider", info)
 
 
@@ -94,6 +95,7 @@ class PluginDestinationSettings(PluginSettings, SiteSettings):
 
     @model_validator(mode="after")
     def _require_plugin(self, info: ValidationInfo) -> Self:
+        """Refuse a type that no plugin adds."""
         return self._bind_plugin("destination", info)
 
     def identity(self, home: Path) -> str:

@@ -82,7 +82,7 @@ class StepContext:
     @cached_property
     def http(self) -> Http:
         """Return an HTTP client that trusts the hosts of the run's sources."""
-        return self.services.http_for(self.all_sources)
+        return self.services.make_source_client(self.all_sources)
 
     @cached_property
     def robots(self) -> RobotsRules:

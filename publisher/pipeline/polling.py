@@ -34,7 +34,7 @@ def poll_sources(
     states = stored.states(workflow)
     polled: dict[str, PollResult] = {}
     with ParserPool(expected=len(distinct.keys() - states.keys())) as parsers:
-        http = services.http_for(sources)
+        http = services.make_source_client(sources)
         refresher = Refresher(http, services.zone, services.clock, parsers, force)
 
         def refresh(key: str) -> PolledSource:

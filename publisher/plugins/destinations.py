@@ -12,7 +12,7 @@ from publisher.domain.errors import NeedsAPerson, PermanentError, UnknownOutcome
 from publisher.domain.findings import Finding
 from publisher.domain.posts import Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
-from publisher.i18n import msg
+from publisher.i18n import join, msg
 from publisher.plugins import authoring
 from publisher.plugins.calling import PluginCode, find_code_object
 from publisher.plugins.errors import PluginContractError
@@ -29,7 +29,7 @@ _METHODS = {
 }
 
 
-def destination_part(code: PluginCode) -> PluginPart:
+def adapt_destination(code: PluginCode) -> PluginPart:
     """Validate a plugin's destination class, and wrap it as a part that can be registered."""
     if not inspect.isclass(code.target):
         raise code.contract_error(msg("the {part} must be a class.", part=code.label))
@@ -70,57 +70,66 @@ class _PluginDestination(Destination):
     can_read = False
 
     def create(self, post: Post) -> Remote:
+        """Have the plugin make a draft of the post."""
         return Remote(
             self._call("create", _validate_id, self._to_plugin_post(post)), DeliveryStatus.DRAFT
         )
 
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+        """Have the plugin publish the draft, after updating its text if `how` says so."""
         if how.rewrite:  # Here, so that no author can forget it and publish an older text.
             self.update(remote, post)
         url = self._call("release", _validate_url, remote.id, self._to_plugin_post(post))
         return replace(remote, status=DeliveryStatus.LIVE, url=url)
 
     def find(self, post: Post) -> Remote | None:
+        """Ask the plugin for the post's earlier draft. If it cannot look, a person must."""
         if not self._has_method("find"):
             try:
                 return super().find(post)
             except NeedsAPerson as doubt:
-                raise NeedsAPerson(f"{doubt} {self.code.last_error.read() or ''}".strip()) from None
+                raise NeedsAPerson(join(" ", [doubt, self.code.last_error.read() or ""])) from None
         found = self._call(
             "find", lambda id: None if id is None else _validate_id(id), self._to_plugin_post(post)
         )
         return Remote(found, DeliveryStatus.DRAFT) if found else None
 
     def owns(self, remote: Remote, post: Post) -> bool:
+        """Return whether the plugin finds this very draft for the post."""
         return self._has_method("find") and super().owns(remote, post)
 
     def update(self, remote: Remote, post: Post) -> Remote:
+        """Have the plugin replace the draft's text. If it cannot, a person must."""
         if not self._has_method("update"):
             return super().update(remote, post)
         self._call("update", _require_none, remote.id, self._to_plugin_post(post))
         return remote
 
     def take_down(self, remote: Remote, write_id: str = "") -> Remote:
+        """Have the plugin make the post private again. If it cannot, a person must."""
         if not self._has_method("take_down"):
             return super().take_down(remote)
         self._call("take_down", _require_none, remote.id)
         return replace(remote, status=DeliveryStatus.DRAFT, url=None)
 
     def remove(self, remote: Remote, *, erase: bool = False) -> None:
+        """Have the plugin delete the draft. If it cannot, a person must."""
         if not self._has_method("remove"):
             return super().remove(remote)
         self._call("remove", _require_none, remote.id)
         return None
 
     def check(self) -> None:
+        """Run the plugin's `check`, or if it has none, test that its class can be built."""
         if self._has_method("check"):
             self._call("check", _require_none)
         else:
             self.code.run_guarded(partial(self.code.call, options=self.options), method="check")
 
     def diagnose(self) -> list[Finding]:
+        """Report whether the plugin's `check` passes, or that it has none."""
         findings = super().diagnose()
-        untested = Finding("limited", "Its plugin has no check method, so it was not tried.")
+        untested = Finding("limited", msg("Its plugin has no check method, so it was not tried."))
         return findings if self._has_method("check") else [untested]
 
     def _has_method(self, method: str) -> bool:
@@ -166,7 +175,9 @@ class _PluginDestination(Destination):
 def _validate_id(given: object) -> str:
     """Return a plugin's result as a draft's id, or raise if it is not one."""
     if isinstance(given, bool) or not isinstance(given, str | int) or not str(given).strip():
-        raise PluginContractError(f"it gave {given!r:.60}. It should return the draft's id.")
+        raise PluginContractError(
+            msg("it gave {given}. It should return the draft's id.", given=repr(given)[:60])
+        )
     return str(given)
 
 
@@ -174,7 +185,10 @@ def _validate_url(given: object) -> str:
     """Return a plugin's result as a post's web address, or raise if it is not one."""
     if not (isinstance(given, str) and (url := resolve_web_url(given))):
         raise PluginContractError(
-            f"it gave {given!r:.60}. It should return the post's http(s) address."
+            msg(
+                "it gave {given}. It should return the post's http(s) address.",
+                given=repr(given)[:60],
+            )
         )
     return url
 
@@ -186,5 +200,8 @@ def _require_none(given: object) -> None:
     """
     if given is not None:
         raise PluginContractError(
-            f"it gave {given!r:.60}. It should return nothing, and raise if it fails."
+            msg(
+                "it gave {given}. It should return nothing, and raise if it fails.",
+                given=repr(given)[:60],
+            )
         )

@@ -30,7 +30,7 @@ from publisher.plugins.adapters import (
 )
 from publisher.plugins.authoring import DECLARATION_ATTRIBUTE, Declaration
 from publisher.plugins.calling import PluginCode, call_with_timeout, find_code_object
-from publisher.plugins.destinations import destination_part
+from publisher.plugins.destinations import adapt_destination
 from publisher.plugins.errors import (
     LastErrorFile,
     PluginContractError,
@@ -42,7 +42,7 @@ _IMPORT_SECONDS = 30
 _ADAPTER_BY_ROLE: dict[PluginRole, Callable[[PluginCode], PluginPart]] = {
     "step": adapt_step,
     "source": adapt_source,
-    "destination": destination_part,
+    "destination": adapt_destination,
     "check": adapt_check,
     "readership provider": adapt_readership_provider,
 }

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def _build(settings: MarkdownSettings, context: DestinationContext) -> Destination:
+    """Import and build the destination."""
     from publisher.destinations.markdown.destination import MarkdownFolder
 
     return MarkdownFolder(settings, context)

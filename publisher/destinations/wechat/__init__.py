@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 
 def _build(settings: WeChatSettings, context: DestinationContext) -> Destination:
+    """Import and build the destination."""
     from publisher.destinations.wechat.destination import WeChat
 
     return WeChat(settings, context)
@@ -32,6 +33,7 @@ def _build(settings: WeChatSettings, context: DestinationContext) -> Destination
 def _build_readership(
     settings: WeChatSettings, context: DestinationContext, _: ZoneInfo
 ) -> ReadershipProvider:
+    """Import and build what fetches the account's statistics."""
     from publisher.destinations.wechat.client import WeChatClient
     from publisher.destinations.wechat.readership import WeChatStatistics
 
@@ -41,6 +43,7 @@ def _build_readership(
 def _render(
     post: Post, images: Mapping[str, UploadedImage], theme: str = "plain", css: Path | None = None
 ) -> str:
+    """Render a post's body for WeChat's editor, in a theme with a CSS file laid over it."""
     from publisher.render.styles import read_stylesheet
     from publisher.render.wechat import render_wechat_html
 

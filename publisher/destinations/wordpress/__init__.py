@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 
 def _build(settings: WordPressSettings, context: DestinationContext) -> Destination:
+    """Import and build the destination."""
     from publisher.destinations.wordpress.destination import WordPress
 
     return WordPress(settings, context)
@@ -32,12 +33,14 @@ def _build(settings: WordPressSettings, context: DestinationContext) -> Destinat
 def _build_readership(
     settings: WordPressSettings, context: DestinationContext, zone: ZoneInfo
 ) -> ReadershipProvider:
+    """Import and build what counts the site's readers."""
     from publisher.destinations.wordpress.readership import build_statistics
 
     return build_statistics(settings, context, zone)
 
 
 def _render(post: Post, images: Mapping[str, UploadedImage]) -> str:
+    """Render a post's body as WordPress blocks."""
     from publisher.render.wordpress import render_wordpress_html
 
     return render_wordpress_html(post, images)

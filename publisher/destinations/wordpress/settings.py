@@ -20,14 +20,20 @@ from publisher.i18n import msg
 
 
 class ViewsSettings(Section):
+    """Names what counts a site's views."""
+
     type: str = "auto"
 
 
 class JetpackSettings(ViewsSettings):
+    """The settings for reading views from Jetpack."""
+
     site_id: int = Field(gt=0)  # the site's number at WordPress.com
 
 
 class UmamiSettings(ViewsSettings):
+    """The address and login for reading views from Umami."""
+
     url: WebAddress
     website_id: str
     api_key: Secret | None = None  # for Umami's cloud
@@ -36,6 +42,7 @@ class UmamiSettings(ViewsSettings):
 
     @model_validator(mode="after")
     def _require_credentials(self) -> Self:
+        """Refuse settings that have neither a login nor an API key."""
         if not (self.api_key or (self.user and self.password)):
             raise ValueError(
                 msg("Umami needs `user` and `password`, or for its cloud an `api_key`.")

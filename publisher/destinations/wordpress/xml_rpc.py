@@ -358,6 +358,7 @@ def _parse_post(fields: Any) -> StoredPost:
 
 
 def _parse_utc_time(stamp: DateTime) -> datetime:
+    """Parse an XML-RPC time, which is in UTC but does not say so."""
     return datetime.strptime(stamp.value[:17], "%Y%m%dT%H:%M:%S").replace(tzinfo=UTC)
 
 
