@@ -82,5 +82,5 @@ def test_a_proposal():
     proposal = RejectProposal("reject", 7, "Ferries", "Too thin", "1 review")
 
     assert translate(describe_proposal(proposal), "zh") == (
-        "要把第 7 篇《Ferries》退稿吗？\n理由：“Too thin”"
+        "要把第 7 篇《Ferries》退稿吗？\n理由：Too thin"
     )

@@ -80,7 +80,7 @@ def test_the_daemon_holds_its_slot_and_says_why(newsroom, folder):
         mistake
     ]
     [news] = collect_news(services, [tech])
-    assert ADVICE.strip("`") in news.write().lines[0].text
+    assert ADVICE.strip("`") in news.build().lines[0].text
 
     rename_workflow(services, "daily", "tech")
     assert queue_due_run(services, tech).slot

@@ -116,7 +116,7 @@ def test_many_questions_make_one_message_in_the_workflows_language(newsroom):
         return [each for each in found if each.key.startswith("confirm")]
 
     [first] = news()
-    assert [line.text for line in first.write().lines] == [
+    assert [line.text for line in first.build().lines] == [
         "采用 idea 的这个结果，继续往下做吗？ (3)"
     ]
     services.store.confirmations.answer(services.store.confirmations.open(run.id)[-1], True, "mei")
