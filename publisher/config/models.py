@@ -108,7 +108,8 @@ class ModelSettings(Section):
     def locate_setting(self, key: str) -> str:
         """Name the variable, or the key in `publisher.yaml`, where a person changes a setting."""
         if self._section:
-            return msg("{key} in publisher.yaml", key=f"{self._section}.{key}")
+            path = f"{self._section}.{key}"
+            return msg("{key} in publisher.yaml", key=path)
         return MODEL_VARIABLES.get(key) or msg(
             "{key} for this model, under models in publisher.yaml", key=key
         )

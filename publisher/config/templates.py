@@ -103,9 +103,10 @@ def check_template(text: str, known: KnownVariables) -> None:
                 name=owner,
             )
             hint = did_you_mean(use.attr, fields) if fields else plain
+            dotted = f"{owner}.{use.attr}"
             raise InvalidTemplate(
                 use.lineno,
-                msg("{name} is undefined. {hint}", name=f"{owner}.{use.attr}", hint=hint),
+                msg("{name} is undefined. {hint}", name=dotted, hint=hint),
             )
 
 
@@ -171,11 +172,8 @@ def _describe_syntax_error(jinja_message: str) -> str:
     if words.startswith("Encountered unknown tag"):
         return msg("the tag {name} is unknown, or out of place.", name=quoted[0])
     if words.startswith("Unexpected end of template") and quoted:
-        return msg(
-            "the {tag} block is never closed. Add {end}.",
-            tag=quoted[-1],
-            end=f"{{% end{quoted[-1][1:-1]} %}}",
-        )
+        end = f"{{% end{quoted[-1][1:-1]} %}}"
+        return msg("the {tag} block is never closed. Add {end}.", tag=quoted[-1], end=end)
     if "end of template" in words or words.startswith("Missing end of"):
         return msg("a tag is never closed. End each {{{{ with }}}}, {{% with %}} and {{# with #}}.")
     if words.startswith("expected token") and len(quoted) == 2:
