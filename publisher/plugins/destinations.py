@@ -38,12 +38,9 @@ def adapt_destination(code: PluginCode) -> PluginPart:
     for name, takes in _METHODS.items():
         method = getattr(code.target, name, None)
         if (method or name in required) and not _is_plain_method(method, 1 + len(takes)):
+            wanted = f"{name}({', '.join(('self', *takes))})"
             raise code.contract_error(
-                msg(
-                    "the {part} needs a plain method {method}.",
-                    part=code.label,
-                    method=f"{name}({', '.join(('self', *takes))})",
-                )
+                msg("the {part} needs a plain method {method}.", part=code.label, method=wanted)
             )
     return code.build_part(partial(_PluginDestination, code))
 
