@@ -87,6 +87,7 @@ def _parse_ip_literal(host: str) -> str | None:
 
 
 def _private_address_error(host: str) -> PermanentError:
+    """Build the error that refuses a private host, and says how to trust it."""
     return PermanentError(
         msg(
             "{host} is a private address. To allow it, add it to trusted_hosts in publisher.yaml.",

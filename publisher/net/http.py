@@ -111,7 +111,7 @@ class Http:
                 spent = seconds - deadline.seconds_left
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return response
-            url = _redirect_target(url, response.headers["location"])
+            url = _resolve_redirect(url, response.headers["location"])
             if parse_host_and_port(url) != place or (
                 _is_https(response.url) and not _is_https(url)
             ):
@@ -130,8 +130,8 @@ class Http:
         """
         parse_host_and_port(url)
         with Deadline(seconds) as deadline:
-            asked = requests.Request(method, url, **request)
-            return _send_once(asked, deadline, MAX_BYTES, last_check=self.last_check)
+            outgoing = requests.Request(method, url, **request)
+            return _send_once(outgoing, deadline, MAX_BYTES, last_check=self.last_check)
 
 
 def parse_host(url: str) -> str:
@@ -158,7 +158,7 @@ def _is_https(url: str) -> bool:
     return url.lower().startswith("https:")
 
 
-def _redirect_target(url: str, location: str) -> str:
+def _resolve_redirect(url: str, location: str) -> str:
     """Return the absolute URL that a `Location` header points to."""
     # Headers arrive as Latin-1, but sites write paths in raw UTF-8 or GBK: keep their bytes.
     location = quote(location, safe=punctuation, encoding="latin-1")
@@ -186,7 +186,7 @@ def _check_headers(headers: Mapping[str, Any], host: str) -> None:
             )
 
 
-def _connection_settings(url: str, proxy: str | None) -> Any:
+def _read_connection_settings(url: str, proxy: str | None) -> Any:
     """Return the environment's proxy and certificate settings for a URL; `proxy` overrides."""
     # A session is asked only for the proxies and certificates that the environment names.
     with requests.Session() as session:
@@ -212,7 +212,7 @@ def _send_once(
     request.headers = {**requests.utils.default_headers(), "User-Agent": USER_AGENT} | dict(
         request.headers
     )
-    found = _connection_settings(url, proxy)
+    found = _read_connection_settings(url, proxy)
     proxy = select_proxy(url, found["proxies"])
     adapter = DeadlineAdapter(deadline, guard.resolve if guard and not proxy else None, last_check)
     try:
@@ -233,11 +233,11 @@ def _send_once(
             raise PermanentError(
                 msg("Cannot request {url}: {error}", url=url, error=error), kind="address"
             ) from None
-        raise _network_error(host, deadline, adapter.connected, error) from None
+        raise _explain_network_error(host, deadline, adapter.connected, error) from None
     finally:
         adapter.close()
     if deadline.passed:  # A reply with no stated length looks whole when the deadline cuts it.
-        raise _network_error(host, deadline, True, TimeoutError())
+        raise _explain_network_error(host, deadline, True, TimeoutError())
     return Response(reply.status_code, url, CaseInsensitiveDict(reply.headers), body)
 
 
@@ -258,7 +258,7 @@ def _read_body(reply: requests.Response, max_bytes: int, host: str) -> bytes:
     return bytes(body)
 
 
-def _network_error(
+def _explain_network_error(
     host: str, deadline: Deadline, connected: bool, error: BaseException
 ) -> Exception:
     """Explain a network failure as `UnknownOutcome` if it had connected, else `Unreachable`."""

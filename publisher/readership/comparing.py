@@ -63,13 +63,13 @@ def score_against_neighbours(curves: Sequence[ReadsCurve], place: int) -> float 
     own = curves[place]
     for age, total in zip(reversed(own.ages), reversed(own.totals), strict=True):
         for roughly in (False, True) if age >= _SETTLED_DAYS else (False,):
-            usual = _totals_at(_neighbours(curves, place), age, roughly)
+            usual = _collect_totals(_iter_neighbours(curves, place), age, roughly)
             if len(usual) >= _MIN_COMPARED:
                 return log((1 + total) / (1 + median(usual)))
     return None
 
 
-def _neighbours(curves: Sequence[ReadsCurve], place: int) -> Iterable[ReadsCurve]:
+def _iter_neighbours(curves: Sequence[ReadsCurve], place: int) -> Iterable[ReadsCurve]:
     """Yield the curves of the articles published just before and after one, nearest first.
 
     Both sides count, so that a growing account flatters no article.
@@ -83,7 +83,7 @@ def _neighbours(curves: Sequence[ReadsCurve], place: int) -> Iterable[ReadsCurve
                     yield curves[at]
 
 
-def _totals_at(curves: Iterable[ReadsCurve], age: int, roughly: bool) -> list[float]:
+def _collect_totals(curves: Iterable[ReadsCurve], age: int, roughly: bool) -> list[float]:
     """Return the total reads at this age of the first `_MAX_COMPARED` curves that have one."""
     found = []
     for curve in curves:

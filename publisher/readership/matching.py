@@ -38,9 +38,9 @@ def match_readings(
     held: Mapping[int, Reading],
     today: date,
 ) -> Matches:
-    """Match one table's or sync's readings to our articles, surely or as suggestions.
+    """Find which of our articles each reading from one table or sync belongs to, or may.
 
-    `held` has each article's reading there so far.
+    `held` has the reading that each article already has at that destination, by article id.
     """
     matcher = _Matcher(readings, candidates, held, today)
     matcher.match_by_id_or_url()
@@ -126,26 +126,32 @@ class _Matcher:
         first, last = self._publication_window(candidate)
         held = self._held.get(candidate.article_id)
         lost = candidate.out_by and (held is None or held.only_typed)
-        alike, same_days = [], []
+        similar, same_days = [], []
         for reading, words in rows:
             day = reading.published if reading.dated else None
             timely = day is None or first <= day <= last
             if not (timely or words in titles) or not self._can_pair(reading, candidate):
                 continue
-            likeness = max(2 * len(words & each) / (len(words) + len(each) or 1) for each in titles)
-            if likeness >= (_MIN_SIMILARITY if day and candidate.out_by else _MIN_SIMILARITY_ALONE):
-                alike.append(((timely, likeness, day or date.min), reading))
+            similarity = max(
+                2 * len(words & each) / (len(words) + len(each) or 1) for each in titles
+            )
+            if similarity >= (
+                _MIN_SIMILARITY if day and candidate.out_by else _MIN_SIMILARITY_ALONE
+            ):
+                similar.append(((timely, similarity, day or date.min), reading))
             elif lost and day and day >= candidate.made:
                 same_days.append(reading)
-        if alike:
-            return [max(alike, key=lambda pair: pair[0])[1]]
+        if similar:
+            return [max(similar, key=lambda pair: pair[0])[1]]
         return nlargest(_MAX_SUGGESTIONS, same_days, key=lambda each: each.published or date.min)
 
     def _unmatched_readings(self) -> list[Reading]:
+        """Return the readings that belong to no article yet."""
         sure = self.found.sure
         return [r for r in self._readings if r.article_id is None and r.subject not in sure]
 
     def _record_sure_match(self, reading: Reading, candidate: MatchCandidate) -> None:
+        """Pair a reading with an article, which no other reading can then take."""
         self.found.sure[reading.subject] = candidate
         self._taken.add(candidate.article_id)
 

@@ -79,10 +79,7 @@ def merge_readings(old: Reading, new: Reading, *, day_known: bool = True) -> Rea
 
 
 def correct_reading(reading: Reading, reads: int, today: date) -> Reading:
-    """Return the reading with today's total set to `reads`, and any higher totals dropped.
-
-    This lets a person put a slip right.
-    """
+    """Return the reading with today's total set to what a person typed, dropping higher totals."""
     if reads == reading.reads:
         return reading
     lower = {day: total for day, total in reading.totals.items() if total <= reads}
@@ -90,6 +87,7 @@ def correct_reading(reading: Reading, reads: int, today: date) -> Reading:
 
 
 def _max_or_none(*counts: int | None) -> int | None:
+    """Return the highest of the counts that are known, or None if none is."""
     return max((count for count in counts if count is not None), default=None)
 
 
@@ -141,9 +139,10 @@ def could_be_same_post(one: Reading, other: Reading) -> bool:
 
 
 def is_same_post(one: Reading, other: Reading, *, only_site: bool) -> bool:
-    """Return whether two readings that a `ReadingIndex` paired are one post, not two copies.
+    """Return whether two readings with one title or address are of one post, not of two copies.
 
-    It is for when one names no destination, and so may be a copy published elsewhere.
+    It is for when one names no destination, and so may count a copy published elsewhere.
+    `only_site` says that the workflow publishes in one place.
     """
     if one.post_id and one.post_id == other.post_id:
         return True

@@ -27,43 +27,47 @@ def find_shared_terms(titles: Sequence[str], least: int) -> dict[str, set[int]]:
     plain = [
         _ZH_STOP_WORDS.sub(" ", fold(title[:_MAX_LENGTH]).replace("’", "'")) for title in titles
     ]
-    holders: dict[str, set[int]] = defaultdict(set)
+    titles_by_term: dict[str, set[int]] = defaultdict(set)
     for position, title in enumerate(plain):
         for term in tokenize("" if "://" in title else title):
-            holders[term].add(position)
+            titles_by_term[term].add(position)
     found: dict[frozenset[int], str] = {}
-    for term, held in holders.items():
+    for term, title_indexes in titles_by_term.items():
         if (
-            len(held) >= least
+            len(title_indexes) >= least
             and len(term) > 1
             and term not in _STOP_WORDS
             and not term[0].isdigit()
         ):
             name = (
-                _expand_to_phrase(term, plain[min(held)], held, holders)
+                _expand_to_phrase(term, plain[min(title_indexes)], title_indexes, titles_by_term)
                 if HAN_CHARACTER.match(term)
                 else term
             )
             # Terms that always come together are one finding.
-            known = found.setdefault(frozenset(held), name)
+            known = found.setdefault(frozenset(title_indexes), name)
             if name not in known.split():
-                found[frozenset(held)] = f"{known} {name}"
-    return {name: set(held) for held, name in found.items()}
+                found[frozenset(title_indexes)] = f"{known} {name}"
+    return {name: set(title_indexes) for title_indexes, name in found.items()}
 
 
-def _expand_to_phrase(pair: str, title: str, held: set[int], holders: dict[str, set[int]]) -> str:
+def _expand_to_phrase(
+    pair: str, title: str, title_indexes: set[int], titles_by_term: dict[str, set[int]]
+) -> str:
     """Extend a pair of Chinese characters to the longest phrase that its titles all share.
 
     工智 grows to 人工智能, if every title that holds the one holds the other's pairs.
     """
     starts = range(len(title) - 1)
-    for shared, run in groupby(starts, lambda at: _is_shared(title[at : at + 2], held, holders)):
+    for shared, run in groupby(
+        starts, lambda at: _is_shared(title[at : at + 2], title_indexes, titles_by_term)
+    ):
         span = list(run)
         if shared and pair in (words := title[span[0] : span[-1] + 2]):
             return words
     return pair
 
 
-def _is_shared(pair: str, held: set[int], holders: dict[str, set[int]]) -> bool:
-    """Return whether a pair of Chinese characters occurs in every title in `held`."""
-    return bool(HAN_CHARACTER.match(pair)) and held <= holders.get(pair, set())
+def _is_shared(pair: str, title_indexes: set[int], titles_by_term: dict[str, set[int]]) -> bool:
+    """Return whether a pair of Chinese characters occurs in every title in `title_indexes`."""
+    return bool(HAN_CHARACTER.match(pair)) and title_indexes <= titles_by_term.get(pair, set())

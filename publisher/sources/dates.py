@@ -57,12 +57,12 @@ _MAX_ZONE_ERROR = timedelta(days=1)  # Many feeds give their local time as GMT.
 _YEARS = range(1971, 2200)  # 1970 and 0001 are what programs write when they have no date.
 
 
-def parse_date(written: str, zone: ZoneInfo) -> datetime | None:
+def parse_date(raw: str, zone: ZoneInfo) -> datetime | None:
     """Parse a date into an aware datetime, or return None if it is unreadable or ambiguous.
 
     `zone` applies to a date that names none, and settles what `CST` means.
     """
-    text = one_line(fold(written))
+    text = one_line(fold(raw))
     if len(text) > _MAX_DATE_LENGTH:
         return None
     try:
@@ -95,10 +95,10 @@ def _datetime_from_match(parts: re.Match[str], zone: ZoneInfo) -> datetime:
     hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
     if parts["half"] and hour <= 12:
         hour = hour % 12 + (12 if parts["half"] == "p" else 0)
-    return datetime(year, month, day, hour, minute, second, tzinfo=_stated_zone(parts, zone))
+    return datetime(year, month, day, hour, minute, second, tzinfo=_parse_stated_zone(parts, zone))
 
 
-def _stated_zone(parts: re.Match[str], zone: ZoneInfo) -> tzinfo:
+def _parse_stated_zone(parts: re.Match[str], zone: ZoneInfo) -> tzinfo:
     """Return the time zone that the matched date names, or `zone` if it names none."""
     if parts["sign"]:
         offset = timedelta(hours=int(parts["hours"]), minutes=int(parts["minutes"] or 0))
@@ -162,10 +162,12 @@ def find_publication_date(page: etree._Element, zone: ZoneInfo) -> datetime | No
 
     A date that its text merely mentions is never taken.
     """
-    return next(filter(None, (parse_date(each, zone) for each in _date_candidates(page))), None)
+    return next(
+        filter(None, (parse_date(each, zone) for each in _iter_date_candidates(page))), None
+    )
 
 
-def _date_candidates(page: etree._Element) -> Iterator[str]:
+def _iter_date_candidates(page: etree._Element) -> Iterator[str]:
     """Yield the strings that may be the page's publication date, most trusted first."""
     metas: dict[str, str] = {}
     for meta in page.iter("meta"):
@@ -176,18 +178,20 @@ def _date_candidates(page: etree._Element) -> Iterator[str]:
         if found := _IN_SCRIPT.search(script.text or ""):
             yield found[1] or found[2]
     yield from (metas.get(name, "") for name in _META_NAMES)
-    for element in _elements_under_headline(page):
-        yield from _dateline_dates(element)
+    for element in _iter_elements_under_headline(page):
+        yield from _find_dateline_dates(element)
     # With no headline to go by, a date is believed only if it is the page's one dateline.
     marked = (
         each for each in page.iter("span", "div", "p") if _BYLINE.search(_tag_and_labels(each))
     )
-    datelines = {day for each in marked if not _is_aside(each) for day in _dateline_dates(each)}
+    datelines = {
+        day for each in marked if not _is_aside(each) for day in _find_dateline_dates(each)
+    }
     if len(datelines) == 1:
         yield from datelines
 
 
-def _elements_under_headline(page: etree._Element) -> Iterator[etree._Element]:
+def _iter_elements_under_headline(page: etree._Element) -> Iterator[etree._Element]:
     """Yield the elements between the page's headline and its first paragraph.
 
     After that, dates belong to comments and other articles.
@@ -215,7 +219,7 @@ def _is_aside(element: etree._Element) -> bool:
     return any(_ASIDE.match(_tag_and_labels(each)) for each in (element, *element.iterancestors()))
 
 
-def _dateline_dates(element: etree._Element) -> Iterator[str]:
+def _find_dateline_dates(element: etree._Element) -> Iterator[str]:
     """Yield the date strings in an element that looks like a dateline, unless it says "updated"."""
     text = " ".join((element.text or "").split())
     if _UPDATED.search(f"{text} {_tag_and_labels(element)}"):

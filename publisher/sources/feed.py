@@ -56,11 +56,11 @@ def parse_feed(payload: Payload, zone: ZoneInfo) -> Listing:
     if _is_json(payload.body):
         return _parse_json_feed(payload, zone)
     parsed = _parse_xml(payload)
-    base = resolve_web_url(payload.origin) or _self_url(parsed.feed)
+    base = resolve_web_url(payload.origin) or _find_self_url(parsed.feed)
     is_atom = parsed.version.startswith("atom")
     items = [_parse_xml_entry(entry, base, zone, is_atom) for entry in parsed.entries]
     return Listing(
-        _choose_feed_name(_plain_title(parsed.feed, is_atom), base, payload),
+        _choose_feed_name(_read_title(parsed.feed, is_atom), base, payload),
         tuple(make_keys_unique(items)),
     )
 
@@ -130,12 +130,12 @@ def _repair_xml(text: str) -> bytes:
     """
     declared = {f"{name};" for name in re.findall(r"<!ENTITY\s+(\w+)", text)}
 
-    def escaped(found: re.Match[str]) -> str:
+    def escape(found: re.Match[str]) -> str:
         is_meant = found[0][0] == "<" or found[1] in html5 or found[1] in declared
         return found[0] if is_meant else f"&amp;{found[0][1:]}"
 
     text = _CHARACTER_NUMBER.sub(_drop_invalid_character, text)
-    return _CDATA_OR_AMPERSAND.sub(escaped, text).encode(errors="replace")
+    return _CDATA_OR_AMPERSAND.sub(escape, text).encode(errors="replace")
 
 
 def _drop_invalid_character(number: re.Match[str]) -> str:
@@ -180,7 +180,7 @@ def _explain_not_a_feed(parsed: Any, body: bytes, origin: str) -> str | None:
     return None
 
 
-def _self_url(feed: Any) -> str:
+def _find_self_url(feed: Any) -> str:
     """Return the address that a feed gives for itself, as the base of a saved feed's links."""
     links = sorted(feed.get("links", []), key=lambda link: link.get("rel") != "self")
     own = [link.get("href", "") for link in links if link.get("rel") in ("self", "alternate")]
@@ -190,14 +190,14 @@ def _self_url(feed: Any) -> str:
 def _parse_xml_entry(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> Item | None:
     """Convert a feedparser entry into an item, or None if it is blank."""
     bodies = _get_bodies(entry)
-    text = _longest_text(bodies)
+    text = _pick_longest_text(bodies)
     # Its own `get` answers for "updated" with "published", and warns.
-    written = (dict.get(entry, name) for name in ("published", "updated", "created"))
-    published = next(filter(None, (parse_date(raw, zone) for raw in written if raw)), None)
-    label = "" if text else _media_label(entry, bodies)
-    title = _plain_title(entry, is_atom)
+    raw_dates = (dict.get(entry, name) for name in ("published", "updated", "created"))
+    published = next(filter(None, (parse_date(raw, zone) for raw in raw_dates if raw)), None)
+    label = "" if text else _find_media_label(entry, bodies)
+    title = _read_title(entry, is_atom)
     return build_item(
-        entry.get("id") or "", title, _entry_link(entry, base), published, text, label
+        entry.get("id") or "", title, _find_entry_link(entry, base), published, text, label
     )
 
 
@@ -206,23 +206,23 @@ def _get_bodies(entry: Any) -> list[Any]:
     return [body for body in (*entry.get("content", []), entry.get("summary_detail")) if body]
 
 
-def _longest_text(bodies: list[Any]) -> str:
+def _pick_longest_text(bodies: list[Any]) -> str:
     """Return the plain text of the longest of an entry's contents and summary."""
     text = ""
     for body in bodies:
         if len(body["value"]) > len(text):  # Most summaries are too short to be worth converting.
-            text = max(text, _body_text(body), key=len)
+            text = max(text, _body_to_text(body), key=len)
     return text
 
 
-def _media_label(entry: Any, bodies: list[Any]) -> str:
+def _find_media_label(entry: Any, bodies: list[Any]) -> str:
     """Return a label for an entry with no text, from its picture or its attached file."""
     pictures = [find_image_label(body["value"]) for body in bodies]
     files = [file.get("href", "") for file in entry.get("enclosures", [])]
     return next(filter(None, [*pictures, *files]), "")
 
 
-def _entry_link(entry: Any, base: str) -> str | None:
+def _find_entry_link(entry: Any, base: str) -> str | None:
     """Return the absolute URL of the entry's web page, if it has one."""
     for link in entry.get("links", []):
         is_page = link.get("rel") == "alternate" and link.get("href") == entry.get("link")
@@ -232,10 +232,10 @@ def _entry_link(entry: Any, base: str) -> str | None:
     return resolve_web_url(entry.get("link") or "")
 
 
-def _plain_title(holder: Any, is_atom: bool) -> str:
+def _read_title(node: Any, is_atom: bool) -> str:
     """Return the title of a feed or an entry as one line of plain text."""
-    title: str = holder.get("title") or ""
-    detail = holder.get("title_detail") or {}
+    title: str = node.get("title") or ""
+    detail = node.get("title_detail") or {}
     # The detail may be that of a title nested deeper, such as the author's job.
     if detail.get("value") == title and "html" in detail.get("type", ""):
         title = html_to_line(title)
@@ -244,7 +244,7 @@ def _plain_title(holder: Any, is_atom: bool) -> str:
     return one_line(title)
 
 
-def _body_text(body: Any) -> str:
+def _body_to_text(body: Any) -> str:
     """Convert an entry's content or summary to plain text; return "" if it is not text."""
     media_type = body.get("type", "")
     if "html" in media_type:
@@ -270,15 +270,15 @@ def _is_json(body: bytes) -> bool:
 def _parse_json_feed(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse JSON Feed 1.0 or 1.1 into a listing of items."""
     feed = _load_json_feed(payload)
-    homes = (payload.origin, _string_field(feed, "feed_url"), _string_field(feed, "home_page_url"))
-    base = next(filter(None, map(resolve_web_url, homes)), "")
+    base_urls = (payload.origin, _get_string(feed, "feed_url"), _get_string(feed, "home_page_url"))
+    base = next(filter(None, map(resolve_web_url, base_urls)), "")
     entries = [entry for entry in feed["items"] if isinstance(entry, dict)]
     items = tuple(make_keys_unique(_parse_json_entry(entry, base, zone) for entry in entries))
     if feed["items"] and not items:
         raise UnexpectedFormat(
             msg("{origin} lists nothing that is a JSON Feed item. Check it.", origin=payload.origin)
         )
-    return Listing(_choose_feed_name(_string_field(feed, "title"), base, payload), items)
+    return Listing(_choose_feed_name(_get_string(feed, "title"), base, payload), items)
 
 
 def _load_json_feed(payload: Payload) -> Any:
@@ -290,7 +290,7 @@ def _load_json_feed(payload: Payload) -> Any:
             msg("{origin} is damaged or cut-off JSON. Try again later.", origin=payload.origin)
         ) from None
     is_feed = isinstance(feed, dict) and isinstance(feed.get("items"), list)
-    if not is_feed or "jsonfeed.org" not in _string_field(feed, "version"):
+    if not is_feed or "jsonfeed.org" not in _get_string(feed, "version"):
         raise UnexpectedFormat(
             msg(
                 "{origin} is not an RSS or Atom feed, nor a JSON Feed. Check the address; if "
@@ -303,22 +303,22 @@ def _load_json_feed(payload: Payload) -> Any:
 
 def _parse_json_entry(entry: dict[str, Any], base: str, zone: ZoneInfo) -> Item | None:
     """Convert a JSON Feed entry into an item, or None if it is blank."""
-    key, markup = _string_field(entry, "id"), _string_field(entry, "content_html")
-    links = (resolve_web_url(_string_field(entry, name), base) for name in ("url", "external_url"))
+    key, markup = _get_string(entry, "id"), _get_string(entry, "content_html")
+    links = (resolve_web_url(_get_string(entry, name), base) for name in ("url", "external_url"))
     url = next(filter(None, links), None) or resolve_web_url(key)
-    plain = (tidy_text(_string_field(entry, name)) for name in ("content_text", "summary"))
+    plain = (tidy_text(_get_string(entry, name)) for name in ("content_text", "summary"))
     text = max(html_to_text(markup), *plain, key=len)
     dates = (
-        parse_date(_string_field(entry, name), zone) for name in ("date_published", "date_modified")
+        parse_date(_get_string(entry, name), zone) for name in ("date_published", "date_modified")
     )
-    title = unescape_entities(_string_field(entry, "title"))
+    title = unescape_entities(_get_string(entry, "title"))
     label = "" if text else find_image_label(markup)
     return build_item(key, title, url, next(filter(None, dates), None), text, label)
 
 
-def _string_field(holder: dict[str, Any], name: str) -> str:
+def _get_string(node: dict[str, Any], name: str) -> str:
     """Return a field as a string, or "" if it is missing or neither text nor a number."""
-    value = holder.get(name)
+    value = node.get(name)
     return str(value) if isinstance(value, str | int | float) else ""
 
 
@@ -348,10 +348,7 @@ def build_item(
 
 
 def make_keys_unique(entries: Iterable[Item | None]) -> Iterator[Item]:
-    """Yield the items that are not None, adding a suffix to any key that several share.
-
-    Some feeds give several entries one id or one link.
-    """
+    """Yield the items that are not None, adding a suffix where a feed gave several one key."""
     items = [item for item in entries if item]
     uses = Counter(item.key for item in items)
     seen: Counter[str] = Counter()

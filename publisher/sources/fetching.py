@@ -98,19 +98,19 @@ def _status_error(
 
 def _retry_after_seconds(headers: Mapping[str, str], now: datetime) -> float | None:
     """Return the seconds that a `Retry-After` header asks to wait, if it is there and valid."""
-    written = headers.get("retry-after", "").strip()
-    if written.replace(".", "", 1).isdecimal():
-        return float(written)
-    if until := _parse_http_date(written):
+    raw = headers.get("retry-after", "").strip()
+    if raw.replace(".", "", 1).isdecimal():
+        return float(raw)
+    if until := _parse_http_date(raw):
         # By the server's own clock, which may differ from ours.
         return max((until - (_parse_http_date(headers.get("date", "")) or now)).total_seconds(), 0)
     return None
 
 
-def _parse_http_date(written: str) -> datetime | None:
+def _parse_http_date(raw: str) -> datetime | None:
     """Parse the date in an HTTP header, or return None if it is not one."""
     try:
-        moment = parsedate_to_datetime(written)
+        moment = parsedate_to_datetime(raw)
     except (ValueError, OverflowError):
         return None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -149,18 +149,18 @@ def _is_a_file_in(folder: Path, file: Path) -> bool:
 def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
     """Read a Markdown, text or HTML file into an item, with its title, date and text."""
     text = read_text(file)
-    stated: dict[str, str] = {}
+    fields: dict[str, str] = {}
     if file.suffix.lower() in HTML_SUFFIXES:
         page = parse_page(Payload(text.encode(), str(file), "text/html; charset=utf-8"), zone)
         heading, text, published = page.title, page.text or html_to_text(text), page.published
     else:
-        stated, text = _read_front_matter(tidy_text(text), key)
-        heading, published = _first_heading(text), parse_date(stated.get("date", ""), zone)
-    title = one_line(stated.get("title", "")) or one_line(heading) or escape_file_name(file.stem)
+        fields, text = _read_front_matter(tidy_text(text), key)
+        heading, published = _find_first_heading(text), parse_date(fields.get("date", ""), zone)
+    title = one_line(fields.get("title", "")) or one_line(heading) or escape_file_name(file.stem)
     return Item(
         key,
         shorten(title, MAX_TITLE_LENGTH),
-        resolve_web_url(stated.get("url", "")),
+        resolve_web_url(fields.get("url", "")),
         published,
         text=text.strip("\n"),
         has_page=False,
@@ -179,7 +179,7 @@ def _read_front_matter(text: str, name: str) -> tuple[dict[str, str], str]:
     return {key: value for key, value in fields.items() if isinstance(value, str)}, body
 
 
-def _first_heading(text: str) -> str:
+def _find_first_heading(text: str) -> str:
     """Return the first Markdown heading outside code blocks, or "" if there is none."""
     for found in _CODE_OR_HEADING.finditer(text):
         if heading := found["hashed"] or found["ruled"]:

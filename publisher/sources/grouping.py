@@ -110,10 +110,10 @@ def _candidate_pairs(
 ) -> Iterator[tuple[StoredItem, StoredItem]]:
     """Yield the pairs of items that share enough of their rarer terms to be compared in full."""
     terms = [tuple(extract_key_terms(item.title)) for item in items]
-    holders: dict[str, list[int]] = defaultdict(list)
+    items_by_term: dict[str, list[int]] = defaultdict(list)
     for place, own in enumerate(terms):
         for term in own:
-            holders[term].append(place)
+            items_by_term[term].append(place)
     enough = [_min_shared_words(estimate_word_count(own)) - _ESTIMATE_SLACK for own in terms]
 
     def is_covered(title: int, by: int, shared: set[str]) -> bool:
@@ -125,7 +125,7 @@ def _candidate_pairs(
     chosen: list[list[int]] = []
     for place, item in enumerate(items):
         own_terms = set(terms[place])
-        chosen.append(_find_neighbours(place, terms[place], holders))
+        chosen.append(_find_neighbours(place, terms[place], items_by_term))
         for near in chosen[place]:
             if near < place and place in chosen[near]:
                 continue
@@ -139,18 +139,18 @@ def _candidate_pairs(
 
 
 def _find_neighbours(
-    place: int, terms: tuple[str, ...], holders: dict[str, list[int]]
+    place: int, terms: tuple[str, ...], items_by_term: dict[str, list[int]]
 ) -> list[int]:
     """Return the indexes of a few items, near in time, that share this item's rarer terms."""
-    by_rarity = sorted((count, term) for term in terms if (count := len(holders[term])) > 1)
+    by_rarity = sorted((count, term) for term in terms if (count := len(items_by_term[term])) > 1)
     if len(by_rarity) < 2:
         return []
     nearby: list[int] = []
     for used, (count, term) in enumerate(by_rarity[:_RAREST_TERMS]):
         if used >= _MIN_TERMS and len(nearby) + min(count, 2 * _NEIGHBOURS) > _MAX_NEARBY:
             break
-        at = bisect_left(holders[term], place) if count > _NEIGHBOURS else 0
-        nearby += holders[term][max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]
+        at = bisect_left(items_by_term[term], place) if count > _NEIGHBOURS else 0
+        nearby += items_by_term[term][max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]
     hits = Counter(nearby)
     del hits[place]
     repeated = [near for near, count in hits.items() if count > 1]
@@ -197,7 +197,7 @@ def _could_be_one_event(one: StoredItem, other: StoredItem) -> bool:
 
 
 def score_similarity(one: StoredItem, other: StoredItem, leads: Leads) -> float:
-    """Score two items: 0 for different events; else up to 1, the more their titles share."""
+    """Score two items: 0 if they report different events, else up to 1 by their shared words."""
     if not _could_be_one_event(one, other):
         return 0
     short, long = _parse_headline_cached(one.title), _parse_headline_cached(other.title)
@@ -211,14 +211,17 @@ def score_similarity(one: StoredItem, other: StoredItem, leads: Leads) -> float:
     # A lead only vouches for words of the other title, so two equal boilerplates prove nothing.
     in_long = long.terms | _terms_in_lead(short.terms - long.terms, leads[other.id])
     in_short = short.terms | _terms_in_lead(long.terms - short.terms, leads[one.id])
-    told, retold = (
+    covered, other_covered = (
         _total_weight(_matching_tokens(short, in_long)),
         _total_weight(_matching_tokens(long, in_short)),
     )
-    alike = _has_enough_overlap(short, told, long, retold, has_page=one.has_page) or (
-        retold > shared and _has_enough_overlap(long, retold, short, told, has_page=True)
+    is_similar = _has_enough_overlap(
+        short, covered, long, other_covered, has_page=one.has_page
+    ) or (
+        other_covered > shared
+        and _has_enough_overlap(long, other_covered, short, covered, has_page=True)
     )
-    if not alike or _has_swapped_word(
+    if not is_similar or _has_swapped_word(
         _find_gaps(short, long, in_long), _find_gaps(long, short, in_short)
     ):
         return 0
@@ -239,38 +242,38 @@ def _min_shared_words(words: float) -> float:
 
 
 def _has_enough_overlap(
-    headline: Headline, told: float, other: Headline, retold: float, *, has_page: bool
+    headline: Headline, covered: float, other: Headline, other_covered: float, *, has_page: bool
 ) -> bool:
     """Return whether two items hold enough of each other's headline to report one event.
 
-    `told` is how much of the headline the other item holds, and `retold` the reverse.
+    `covered` is how many of its words the other item holds, and `other_covered` the reverse.
     """
-    if told < _min_shared_words(headline.weight):
+    if covered < _min_shared_words(headline.weight):
         return False
-    if told >= 0.85 * headline.weight:
-        return retold >= (0.4 if has_page else 0.2) * other.weight
+    if covered >= 0.85 * headline.weight:
+        return other_covered >= (0.4 if has_page else 0.2) * other.weight
     # Scores and sizes recur by chance, so they do not make up for missing words.
     enough = _MAX_NAME_LENGTH + len(headline.numbers & other.numbers)
-    return told >= enough and retold >= (0.5 if has_page else 0.25) * other.weight
+    return covered >= enough and other_covered >= (0.5 if has_page else 0.25) * other.weight
 
 
 def _stances_conflict(one: Stance, other: Stance) -> bool:
     """Return whether two headlines differ in who acts on whom, in a denial, or as a roundup."""
     return (
-        bool(one.doer & other.done_to and other.doer & one.done_to)
-        or one.turns != other.turns
+        bool(one.subject_terms & other.object_terms and other.subject_terms & one.object_terms)
+        or one.reversals != other.reversals
         or one.is_roundup != other.is_roundup
     )
 
 
 def _matching_tokens(headline: Headline, terms: frozenset[str]) -> list[HeadlineToken]:
     """Return the headline's tokens that occur in `terms`."""
-    return [unit for unit in headline.units if not terms.isdisjoint(unit.terms)]
+    return [token for token in headline.tokens if not terms.isdisjoint(token.terms)]
 
 
-def _total_weight(units: Iterable[HeadlineToken]) -> float:
+def _total_weight(tokens: Iterable[HeadlineToken]) -> float:
     """Return the tokens' length in words, a Chinese character counting as half."""
-    return sum([unit.weight for unit in units])
+    return sum([token.weight for token in tokens])
 
 
 def _shares_more_than_a_name(short: Headline, long: Headline) -> bool:
@@ -278,16 +281,16 @@ def _shares_more_than_a_name(short: Headline, long: Headline) -> bool:
     if short.terms == long.terms:
         return True
     mine, theirs = _matching_tokens(short, long.terms), _matching_tokens(long, short.terms)
-    said = min(
-        _total_weight([unit for unit in units if not unit.is_name]) for units in (mine, theirs)
+    non_name_weight = min(
+        _total_weight([token for token in tokens if not token.is_name]) for tokens in (mine, theirs)
     )
-    if said >= 1:
+    if non_name_weight >= 1:
         return True
     # In Title Case every word looks like a name, so the other title decides, or sheer length.
     if _is_title_case(short) and _is_title_case(long):
         return _total_weight(mine) > _MAX_NAME_LENGTH
     plain = theirs if _is_title_case(short) else mine if _is_title_case(long) else []
-    return _total_weight([unit for unit in plain if not unit.is_name]) >= 1
+    return _total_weight([token for token in plain if not token.is_name]) >= 1
 
 
 def _is_only_the_subject(short: Headline, long: Headline) -> bool:
@@ -295,12 +298,13 @@ def _is_only_the_subject(short: Headline, long: Headline) -> bool:
 
     A hot list carries a show or a place by name, and beside it many things about it.
     """
-    mine, theirs = (" ".join(unit.text for unit in each.units) for each in (short, long))
+    mine, theirs = (" ".join(token.text for token in each.tokens) for each in (short, long))
     return mine != theirs and mine in theirs
 
 
 def _is_title_case(headline: Headline) -> bool:
-    return sum(unit.is_name for unit in headline.units) >= 0.8 * len(headline.units)
+    """Return whether nearly every word of a headline is capitalized."""
+    return sum(token.is_name for token in headline.tokens) >= 0.8 * len(headline.tokens)
 
 
 def _has_swapped_word(mine: list[_Gap], theirs: list[_Gap]) -> bool:
@@ -318,13 +322,13 @@ def _has_swapped_word(mine: list[_Gap], theirs: list[_Gap]) -> bool:
 
 def _find_gaps(headline: Headline, other: Headline, with_lead: frozenset[str]) -> list[_Gap]:
     """Return the stretches of a headline that the other item's title and lead both lack."""
-    gaps, units, start = [], headline.units, 0
-    for is_lacking, run in groupby([other.terms.isdisjoint(unit.terms) for unit in units]):
+    gaps, tokens, start = [], headline.tokens, 0
+    for is_lacking, run in groupby([other.terms.isdisjoint(token.terms) for token in tokens]):
         end = start + len(list(run))
-        lacking = units[start:end] if is_lacking else ()
-        if missing := [unit.is_name for unit in lacking if with_lead.isdisjoint(unit.terms)]:
-            before = units[start - 1].text if start else ""
-            after = units[end].text if end < len(units) else ""
+        lacking = tokens[start:end] if is_lacking else ()
+        if missing := [token.is_name for token in lacking if with_lead.isdisjoint(token.terms)]:
+            before = tokens[start - 1].text if start else ""
+            after = tokens[end].text if end < len(tokens) else ""
             gaps.append(
                 _Gap(before, after, any(missing), _total_weight(lacking) >= _MIN_CLAUSE_LENGTH)
             )

@@ -77,7 +77,7 @@ class HeadlineToken(NamedTuple):
 class Headline(NamedTuple):
     """A headline's tokens, with its terms, its length in words and its numbers."""
 
-    units: tuple[HeadlineToken, ...]
+    tokens: tuple[HeadlineToken, ...]
     terms: frozenset[str]
     weight: float
     numbers: frozenset[str]  # versions, amounts, dates and places in a series
@@ -87,10 +87,10 @@ class Headline(NamedTuple):
 class Stance(NamedTuple):
     """What can set two headlines apart, however many words they share."""
 
-    turns: frozenset[str]
+    reversals: frozenset[str]
     is_roundup: bool
-    doer: set[str]  # the terms before a one-way verb, if there is one
-    done_to: set[str]
+    subject_terms: set[str]  # the terms before a one-way verb, if there is one
+    object_terms: set[str]
 
 
 def extract_key_terms(text: str) -> set[str]:
@@ -118,22 +118,22 @@ def parse_headline(title: str) -> Headline:
     text = _normalize(title)
     quoted = [match.span() for match in _QUOTED_NAME.finditer(text)]
     in_chinese = not text.isascii() and HAN_CHARACTER.search(text) is not None
-    units: list[HeadlineToken] = []
+    tokens: list[HeadlineToken] = []
     for match in _TOKEN.finditer(text):
         run, word = match.groups()
         if run:
             is_name = any(start < match.start() < end for start, end in quoted)
             pairs = _bigrams(run)
             around = [(pairs[0],), *pairwise(pairs), (pairs[-1],)]
-            units += map(HeadlineToken, run, around, repeat(0.5), repeat(is_name))
-        elif unit := _word_token(word, in_chinese):
-            units.append(unit)
-    terms = frozenset([unit.terms[-1] for unit in units])
+            tokens += map(HeadlineToken, run, around, repeat(0.5), repeat(is_name))
+        elif token := _word_token(word, in_chinese):
+            tokens.append(token)
+    terms = frozenset([token.terms[-1] for token in tokens])
     numbers = set(filter(_NUMBER.fullmatch, terms))
     if in_chinese:
         numbers.update(_HAN_DIGITS.get(number, number) for number in _HAN_NUMBER.findall(text))
-    weight = sum([unit.weight for unit in units])
-    return Headline(tuple(units), terms, weight, frozenset(numbers), text)
+    weight = sum([token.weight for token in tokens])
+    return Headline(tuple(tokens), terms, weight, frozenset(numbers), text)
 
 
 @lru_cache(maxsize=32_768)
@@ -147,14 +147,14 @@ def _word_token(word: str, in_chinese: bool) -> HeadlineToken | None:
 def find_stance(headline: Headline) -> Stance:
     """Find a headline's reversing words, who acts on whom, and whether it is a roundup."""
     text = headline.text
-    turns = (headline.terms & _REVERSAL_WORDS).union(_HAN_REVERSAL.findall(text))
+    reversals = (headline.terms & _REVERSAL_WORDS).union(_HAN_REVERSAL.findall(text))
     is_roundup = text.count(";") > 1 or (text.count("/") > 1 and headline.weight > 15)
-    return Stance(turns, is_roundup, *_subject_and_object_terms(text))
+    return Stance(reversals, is_roundup, *_subject_and_object_terms(text))
 
 
 def find_reversal_words(text: str) -> frozenset[str]:
     """Return the words in a headline that reverse or follow up a report, such as "cancel"."""
-    return find_stance(parse_headline(text)).turns
+    return find_stance(parse_headline(text)).reversals
 
 
 def _subject_and_object_terms(text: str) -> tuple[set[str], set[str]]:

@@ -64,10 +64,10 @@ def unescape_entities(text: str) -> str:
     Unlike `html.unescape`, it leaves `&copy=1` alone.
     """
 
-    def character(entity: re.Match[str]) -> str:
+    def unescape(entity: re.Match[str]) -> str:
         return html.unescape(entity[0]) if "#" in entity[0] else html5.get(entity[1], entity[0])
 
-    return _ENTITY.sub(character, text)
+    return _ENTITY.sub(unescape, text)
 
 
 def tidy_text(text: str) -> str:
@@ -102,6 +102,7 @@ def tree_to_text(root: etree._Element) -> str:
 
 
 def _parse_html(markup: str) -> etree._Element:
+    """Parse a fragment of HTML, without its comments, and return the root element."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     return etree.fromstring(f"<body>{markup}".encode(), parser)
 
@@ -110,12 +111,12 @@ def _escape_false_tags(markup: str) -> str:
     """Escape text such as `List<String>`, which an HTML parser would take for a tag and drop."""
     closed = {name.lower() for name in _CLOSING_TAG.findall(markup)}
 
-    def escaped(found: re.Match[str]) -> str:
+    def escape(found: re.Match[str]) -> str:
         name = found[1] or found[2]
         is_html = name.lower() in defs.tags and (name.islower() or name.isupper())
         return found[0] if is_html or name.lower() in closed else "&lt;" + found[0][1:]
 
-    return _BARE_TAG.sub(escaped, markup)
+    return _BARE_TAG.sub(escape, markup)
 
 
 def _split_paragraphs(pieces: list[str]) -> list[str]:
@@ -157,10 +158,7 @@ _MAX_CELL_WORDS = 60  # A longer cell lays out the page, and keeps its paragraph
 
 
 def preserve_figures(root: etree._Element) -> None:
-    """Rewrite superscripts, formulas, deletions and table cells so plain text keeps their sense.
-
-    Changes the tree in place.
-    """
+    """Rewrite in place the superscripts, formulas, deletions and cells that plain text garbles."""
     marked = root.iter("sup", "sub", "del", "s", "strike", "span", "math")
     for element in reversed(list(marked)):  # inner ones first
         if (text := _replacement_text(element)) is not None:
@@ -192,12 +190,12 @@ def _replacement_text(element: etree._Element) -> str | None:
     if tag == "math":
         return _mathml_to_text(element)
     if tag == "span":
-        looks = f"{element.get('style', '')} {element.get('class', '')}".lower()
-        if _HIDDEN_STYLE.search(looks):
+        style_and_class = f"{element.get('style', '')} {element.get('class', '')}".lower()
+        if _HIDDEN_STYLE.search(style_and_class):
             return ""
-        if shifted := _SHIFTED.search(looks):
+        if shifted := _SHIFTED.search(style_and_class):
             tag = shifted[1] or shifted[2]
-        elif not _STRUCK.search(looks):
+        elif not _STRUCK.search(style_and_class):
             return None
     text = get_text(element)
     if not (words := text.strip()):
@@ -333,6 +331,7 @@ def _is_teaser(element: etree._Element) -> bool:
 
 
 def _count_linked_words(element: etree._Element) -> int:
+    """Count the words inside an element's links."""
     return sum(count_words(get_text(link)) for link in element.iter("a"))
 
 

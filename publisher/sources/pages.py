@@ -212,7 +212,7 @@ _WALL = re.compile(
     r"|(?:页面|文章|内容)(?:不存在|已被?(?:发布者|作者)?删除)|无法查看"
 )
 # What a site says when it talks about itself.
-_SITE_TALK = re.compile(
+_SITE_WORDS = re.compile(
     r"\b(?:pages?|(?:web)?sites?|content|articles?|browsers?|javascript|cookies?|access|requests?"
     r"|accounts?|subscri\w+|(?:log|sign) ?in|verif\w+|captcha|(?:un)?available|errors?|blocked"
     r"|denied|forbidden|removed|deleted|maintenance|sorry|please|try again|your?"
@@ -226,7 +226,8 @@ _LINK = re.compile(r"https?://\S+")
 def is_error_page(text: str, title: str) -> bool:
     """Return whether the text is a login wall, error or the like instead of the titled article.
 
-    The title may be empty.
+    Such a page can say anything, so the test is whether the text is about its title. A list of
+    words decides only where the title is empty, too short, or in another language.
     """
     title, heading = _LINK.sub(" ", fold(title)), title_key(title)
     lines = fold(text[:_MAX_READ_CHARACTERS]).splitlines()
@@ -235,8 +236,8 @@ def is_error_page(text: str, title: str) -> bool:
     is_wall = length <= _MAX_WALL_LENGTH and bool(_WALL.search(text))
     if is_wall and title.strip():  # It may name the article that it withholds.
         text = text.replace(title, " ")
-    subject = _stems(_SITE_TALK.sub(" ", title))
-    stems = _stems(text)
+    subject = _extract_stems(_SITE_WORDS.sub(" ", title))
+    stems = _extract_stems(text)
     shared = estimate_word_count(
         {s for s in subject if s in stems or (len(s) == _STEM_LETTERS and s in text)}
     )
@@ -251,11 +252,11 @@ def is_error_page(text: str, title: str) -> bool:
 
 def _is_about_the_site(text: str, length: int) -> bool:
     """Return whether a short text is dense with words such as "browser", "login" and "error"."""
-    words = len(set(_SITE_TALK.findall(text)))
+    words = len(set(_SITE_WORDS.findall(text)))
     return length <= _MAX_NOTICE_LENGTH and words >= max(2, length / 25)
 
 
-def _stems(text: str) -> set[str]:
+def _extract_stems(text: str) -> set[str]:
     """Return the text's key terms, each cut to its first few letters."""
     pieces = re.findall(
         r"(?s).{1,250}(?!\w)|.{1,250}", text

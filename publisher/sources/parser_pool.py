@@ -23,9 +23,9 @@ class ParserPool:
     def __init__(self, expected: int = 0) -> None:
         """`expected` is how many parses are sure to come. If many, the workers start at once."""
         self._expected = expected
-        self._asked = 0
+        self._parse_count = 0
         self._pool: ProcessPoolExecutor | None = None
-        self._counting = Lock()
+        self._lock = Lock()
 
     def __enter__(self) -> Self:
         if self._expected > MAX_IN_PROCESS:
@@ -45,10 +45,10 @@ class ParserPool:
         return source_type.parse(payload, zone)
 
     def _count_and_get_pool(self) -> ProcessPoolExecutor | None:
-        """Count one more parse and return the pool, which starts after `MAX_IN_PROCESS`."""
-        with self._counting:
-            self._asked += 1
-            if self._asked == MAX_IN_PROCESS + 1 and not self._pool:
+        """Count one more parse, and return the pool if it has started or is now worth starting."""
+        with self._lock:
+            self._parse_count += 1
+            if self._parse_count == MAX_IN_PROCESS + 1 and not self._pool:
                 self._start_workers()
             return self._pool
 

@@ -65,7 +65,7 @@ def split_passages(text: str) -> tuple[str, ...]:
 
 
 def is_substantial(text: str, title: str) -> bool:
-    """Return whether the text says something beyond its title, links and "Read more"."""
+    """Return whether a text has enough words to cite, besides its title, links and "Read more"."""
     rest = "\n".join(one_line(line) for line in fold(text).splitlines())
     rest = _LINK.sub(" ", _FILLER.sub(" ", rest))
     if words := re.findall(r"[^\W_]+", fold(title)):
@@ -82,6 +82,7 @@ def _should_append(piece: _Piece, passage: _Piece, *, starts_paragraph: bool) ->
 
 
 def _join_pieces(first: _Piece, second: _Piece) -> _Piece:
+    """Concatenate two pieces of text, and add up their lengths."""
     return _Piece(first.text + second.text, first.length + second.length)
 
 
@@ -129,23 +130,23 @@ _HAS_DIGIT = re.compile(r"\d")
 
 def extract_query_terms(query: str) -> list[str]:
     """Return a query's distinct search terms, without stop words, up to `MAX_TERMS`."""
-    telling = (term for term in tokenize(query) if not _FUNCTION_WORDS.fullmatch(term))
-    return list(dict.fromkeys(telling))[:MAX_TERMS]
+    content_terms = (term for term in tokenize(query) if not _FUNCTION_WORDS.fullmatch(term))
+    return list(dict.fromkeys(content_terms))[:MAX_TERMS]
 
 
-def score_relevance(wanted: list[str], title: str, text: str) -> float:
+def score_relevance(query_terms: list[str], title: str, text: str) -> float:
     """Score from 0 to 1 the share of the query's terms found in the title and any one passage.
 
     One passage, because a long text holds most pairs of characters somewhere.
     """
-    if not wanted:
+    if not query_terms:
         return 0
     in_title = set(tokenize(title))
     places = [in_title, *(in_title.union(tokenize(passage)) for passage in split_passages(text))]
     everywhere = set().union(*places)
-    if any(_HAS_DIGIT.search(term) and term not in everywhere for term in wanted):
+    if any(_HAS_DIGIT.search(term) and term not in everywhere for term in query_terms):
         return 0  # Another version, model or year is another subject.
     # A whole word says more than a pair of characters, half of which straddle two words.
-    weights = {term: 2 if term.isascii() else 1 for term in wanted}
-    found = max(sum(weights[term] for term in wanted if term in place) for place in places)
+    weights = {term: 2 if term.isascii() else 1 for term in query_terms}
+    found = max(sum(weights[term] for term in query_terms if term in place) for place in places)
     return found / sum(weights.values())

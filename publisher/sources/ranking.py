@@ -23,9 +23,9 @@ class Signals:
     """The measures of a story from which its score is computed."""
 
     reports: float  # independent ones, at least 1
-    standing: float  # 0 to 1
+    standing: float  # its place on a hot list, from 0 to 1
     age_in_days: float
-    fit: float  # 0 to 1
+    fit: float  # to the editor's interests, from 0 to 1
     readable: bool
     weight: float
     promise: float = 0  # what past reads say of it, in standard deviations
@@ -100,7 +100,7 @@ def _measure_signals(
         age_in_days=max(
             (now - max(item.effective_time for item in story.items)) / timedelta(days=1), 0
         ),
-        fit=_interest_fit(story, interests) if interests else 0,
+        fit=_score_interest_fit(story, interests) if interests else 0,
         readable=any(item.has_page or item.lead for item in story.items),
         weight=max(weights.get(item.source, 1) for item in story.items),
         promise=promise.get(story.id, 0),
@@ -116,7 +116,7 @@ def _count_independent_reports(story: Story) -> float:
     return min(sites, sources) + _REPEAT_REPORT_WEIGHT * min(max(sources - sites, 0), 3)
 
 
-def _interest_fit(story: Story, interests: Sequence[str]) -> float:
+def _score_interest_fit(story: Story, interests: Sequence[str]) -> float:
     """Score from 0 to 1 how well a story matches the editor's interests.
 
     An interest in a title is three quarters of a fit, one in a lead half as much.

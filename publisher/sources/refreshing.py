@@ -112,10 +112,10 @@ class Refresher:
     def _hash_settings(self, source: SourceSettings) -> str:
         """Hash every setting that can change what is read, or fix a failure."""
         cookie = source.cookie and source.cookie.get_secret_value()
-        asked = (source.url, source.list, source.headers, cookie, source.proxy)
-        read = (source.type, source.name, str(source.timezone or self.zone))
+        request_settings = (source.url, source.list, source.headers, cookie, source.proxy)
+        parse_settings = (source.type, source.name, str(source.timezone or self.zone))
         plugin = source.plugin and (source.plugin.part.version, source.options)
-        return _hash(repr((asked, read, plugin, _PARSER_VERSION)).encode())
+        return _hash(repr((request_settings, parse_settings, plugin, _PARSER_VERSION)).encode())
 
 
 def _hash(data: bytes) -> str:

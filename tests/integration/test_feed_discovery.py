@@ -19,7 +19,7 @@ def page(*links):
     return f"<!doctype html><html><head>{''.join(tags)}</head><body>Hello</body></html>"
 
 
-def found(address):
+def discover(address):
     return find_feed(address, Http().trusting([address]), ZoneInfo("UTC")).url
 
 
@@ -34,11 +34,11 @@ def found(address):
 def test_the_main_feed_is_chosen_over_comments(site, links):
     for path in ("/other", "/comments/feed", "/main", "/feed"):
         site.serve(path, FEED)
-    assert found(site.serve("/", page(*links))) == f"{site.url}/main"
+    assert discover(site.serve("/", page(*links))) == f"{site.url}/main"
 
 
 def test_a_feed_is_its_own_address(site):
-    assert found(site.serve("/x", FEED)) == f"{site.url}/x"
+    assert discover(site.serve("/x", FEED)) == f"{site.url}/x"
     assert len(site.requests) == 1
 
 
@@ -46,18 +46,18 @@ def test_the_usual_paths_beside_the_page_come_first(site):
     site.serve("/feed", FEED)
     site.serve("/blog/feed", page())
     own = site.serve("/blog/atom.xml", FEED)
-    assert found(site.serve("/blog", page())) == own
+    assert discover(site.serve("/blog", page())) == own
 
 
 def test_a_closed_front_page_does_not_hide_the_feed(site):
     feed = site.serve("/feed", FEED)
-    assert found(site.serve("/", Reply("", 403))) == feed
+    assert discover(site.serve("/", Reply("", 403))) == feed
 
 
 def test_a_mistyped_address_is_not_replaced_by_another_feed(site):
     site.serve("/feed", FEED)
     with pytest.raises(PermanentError, match="404"):
-        found(f"{site.url}/category/typo/feed")
+        discover(f"{site.url}/category/typo/feed")
 
 
 def test_a_page_cannot_point_at_another_private_server_or_a_file(site, tmp_path):
@@ -65,5 +65,5 @@ def test_a_page_cannot_point_at_another_private_server_or_a_file(site, tmp_path)
     with Site() as private:
         address = site.serve("/", page(("", file.as_uri()), ("", private.serve("/feed", FEED))))
         with pytest.raises(PermanentError, match=r"Found no feed.*private address"):
-            found(address)
+            discover(address)
         assert private.requests == []

@@ -13,7 +13,7 @@ SHANGHAI = ZoneInfo("Asia/Shanghai")
 ORIGIN = "https://example.com/blog/feed.xml"
 
 
-def items_of(*entries):
+def parse_items(*entries):
     return parse_feed(Payload(rss("Blog", entries).encode(), ORIGIN), SHANGHAI).items
 
 
@@ -54,7 +54,7 @@ def test_cst_is_american_outside_china():
 
 
 def test_no_entry_is_lost_to_a_missing_or_repeated_field():
-    items = items_of(
+    items = parse_items(
         {"title": "Only a title"},
         {"summary": "<p>Only text</p>"},
         {"link": "https://example.com/only"},
@@ -78,7 +78,7 @@ def test_no_entry_is_lost_to_a_missing_or_repeated_field():
     ],
 )
 def test_links_are_whole_web_addresses_or_nothing(entry, url):
-    assert items_of({"title": "T", **entry})[0].url == url
+    assert parse_items({"title": "T", **entry})[0].url == url
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_links_are_whole_web_addresses_or_nothing(entry, url):
     ],
 )
 def test_titles_become_plain_text(written, meant):
-    assert items_of({"title": written})[0].title == meant
+    assert parse_items({"title": written})[0].title == meant
 
 
 def test_text_keeps_paragraphs_and_the_white_space_of_code():
@@ -119,7 +119,7 @@ def test_half_an_emoji_does_not_lose_the_feed():
 
 
 def test_a_feed_with_no_entries_yet_is_not_broken():
-    assert items_of() == ()
+    assert parse_items() == ()
 
 
 @pytest.mark.parametrize(

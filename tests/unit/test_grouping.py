@@ -73,27 +73,30 @@ def pairs(table):
     return [line.split(" | ") for line in table.strip().splitlines()]
 
 
-def made(title, **fields):
+def make_item(title, **fields):
     return collected(title.removeprefix("#"), has_page=not title.startswith("#"), **fields)
 
 
-def together(*items):
+def are_one_story(*items):
     return len(group_into_stories(items)) == 1
 
 
 @pytest.mark.parametrize("titles", pairs(TWO_EVENTS), ids=" | ".join)
 def test_different_events_stay_apart(titles):
-    assert not together(*map(made, titles))
+    assert not are_one_story(*map(make_item, titles))
 
 
 def test_most_reports_of_one_event_are_joined():
-    missed = [titles for titles in pairs(ONE_EVENT) if not together(*map(made, titles))]
+    missed = [titles for titles in pairs(ONE_EVENT) if not are_one_story(*map(make_item, titles))]
 
     assert len(missed) <= 6, missed
 
 
 def test_a_hot_phrase_joins_the_headline_which_then_leads():
-    phrase, headline = made("#云杉地铁全线停运"), made("受暴雨影响，云杉市地铁今日全线停运")
+    phrase, headline = (
+        make_item("#云杉地铁全线停运"),
+        make_item("受暴雨影响，云杉市地铁今日全线停运"),
+    )
 
     assert [story.items for story in group_into_stories([phrase, headline])] == [(headline, phrase)]
 
@@ -101,39 +104,46 @@ def test_a_hot_phrase_joins_the_headline_which_then_leads():
 def test_one_link_is_one_story_whatever_its_titles():
     url = "https://wire.example/a"
 
-    assert together(made("Alpha", url=url), made("Omega", url=url + "?utm_source=x#comments"))
+    assert are_one_story(
+        make_item("Alpha", url=url), make_item("Omega", url=url + "?utm_source=x#comments")
+    )
 
 
 def test_a_lead_supplies_what_a_title_leaves_out():
     one, other = "Quillon database repairs corrupt pages", "Quillon database heals itself"
     lead = "The Quillon database now repairs corrupt pages with no operator."
 
-    assert not together(made(one), made(other))
-    assert together(made(one), made(other, lead=lead))
+    assert not are_one_story(make_item(one), make_item(other))
+    assert are_one_story(make_item(one), make_item(other, lead=lead))
 
 
 def test_each_newsroom_may_add_its_own_clause():
-    one = made("青岚汽车要展开国际化扩张，拟与当地车企合作")
-    other = made("青岚汽车要展开国际化扩张，但这是一件难事", lead="它称会与当地车企合作。")
+    one = make_item("青岚汽车要展开国际化扩张，拟与当地车企合作")
+    other = make_item("青岚汽车要展开国际化扩张，但这是一件难事", lead="它称会与当地车企合作。")
 
-    assert together(one, other)
+    assert are_one_story(one, other)
 
 
 def test_a_version_may_be_written_onto_the_name():
-    assert together(made("#QuillonV4视觉模型上线"), made("Quillon终于长出眼睛，V4视觉模型上线"))
+    assert are_one_story(
+        make_item("#QuillonV4视觉模型上线"), make_item("Quillon终于长出眼睛，V4视觉模型上线")
+    )
 
 
 def test_a_boilerplate_lead_joins_nothing():
     lead = "Quillon Cloud news is brought to you by our sponsor. Subscribe to read all of it."
     titles = ["Quillon Cloud opens a region in Chile", "Quillon Cloud opens a region in Kenya"]
 
-    assert not together(*(made(title, lead=lead) for title in titles))
+    assert not are_one_story(*(make_item(title, lead=lead) for title in titles))
 
 
 def test_a_vague_item_does_not_chain_two_events():
-    old, new = made("Fennel compiler 3.14 released"), made("Fennel compiler 3.15 released")
+    old, new = (
+        make_item("Fennel compiler 3.14 released"),
+        make_item("Fennel compiler 3.15 released"),
+    )
 
-    stories = group_into_stories([old, made("Fennel compiler released"), new])
+    stories = group_into_stories([old, make_item("Fennel compiler released"), new])
 
     assert len(stories) == 2
     assert not any({old, new} <= set(story.items) for story in stories)
@@ -142,29 +152,30 @@ def test_a_vague_item_does_not_chain_two_events():
 def test_reports_far_apart_in_time_are_different_events():
     title = "Storm closes the harbour bridge"
 
-    assert together(made(title), made(title, days=2))
-    assert not together(made(title), made(title, days=30))
-    assert len(group_into_stories(made(title, days=days) for days in (0, 2, 4))) == 2
+    assert are_one_story(make_item(title), make_item(title, days=2))
+    assert not are_one_story(make_item(title), make_item(title, days=30))
+    assert len(group_into_stories(make_item(title, days=days) for days in (0, 2, 4))) == 2
 
 
 def test_each_edition_of_a_column_is_its_own_story():
     title = "What to watch in markets today"
 
-    assert not together(made(title, source="wire"), made(title, source="wire"))
-    assert not together(
-        made(title, url="https://wire.example/1"), made(title, url="https://wire.example/2", days=1)
+    assert not are_one_story(make_item(title, source="wire"), make_item(title, source="wire"))
+    assert not are_one_story(
+        make_item(title, url="https://wire.example/1"),
+        make_item(title, url="https://wire.example/2", days=1),
     )
 
 
 def test_forty_reports_of_one_event_are_one_story():
-    assert together(*(made("Storm closes the harbour bridge") for _ in range(40)))
+    assert are_one_story(*(make_item("Storm closes the harbour bridge") for _ in range(40)))
 
 
 def test_neither_order_nor_unrelated_items_change_a_story():
-    items = [made(title) for titles in pairs(ONE_EVENT) for title in titles]
+    items = [make_item(title) for titles in pairs(ONE_EVENT) for title in titles]
     chance = random.Random(1)
     words = [chr(0x5400 + number) for number in range(300)]
-    noise = [made("".join(chance.sample(words, 12))) for _ in range(500)]
+    noise = [make_item("".join(chance.sample(words, 12))) for _ in range(500)]
 
     mixed = group_into_stories(chance.sample(items + noise, len(items) + len(noise)))
 

@@ -168,6 +168,7 @@ def _parse_year_last(found: re.Match[str], cell: str, order: DateOrder | None) -
 
 
 def _date_or_none(*year_month_day: int) -> date | None:
+    """Return the date with this year, month and day, or None if there is no such day."""
     try:
         return date(*year_month_day)
     except ValueError:

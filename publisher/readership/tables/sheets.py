@@ -71,7 +71,7 @@ def _parse_text_table(text: str, file: str) -> Sheet:
     if text.count("\n") > _MAX_LINES:
         raise _too_large_error(file)
     for separator in _SEPARATORS:
-        lines = _non_empty_rows(_csv_rows(text, separator, file), file)
+        lines = _iter_non_empty_rows(_iter_csv_rows(text, separator, file), file)
         try:
             header = _find_header(lines)
         except _UnclosedQuote:
@@ -87,7 +87,7 @@ def _parse_text_table(text: str, file: str) -> Sheet:
     raise _no_header_error(file, text.lstrip().partition("\n")[0])
 
 
-def _csv_rows(text: str, separator: str, file: str) -> Iterator[tuple[int, Sequence[str]]]:
+def _iter_csv_rows(text: str, separator: str, file: str) -> Iterator[tuple[int, Sequence[str]]]:
     """Yield each row's number and cells; raise on an unclosed quote or an overlong line."""
 
     def bounded_lines() -> Iterator[str]:
@@ -125,7 +125,7 @@ def _parse_workbook(data: bytes, file: str) -> list[Sheet]:
     grids = _read_workbook_in_subprocess(data, file)
     found = []
     for name, rows in grids.items():
-        lines = _non_empty_rows(rows, file)
+        lines = _iter_non_empty_rows(rows, file)
         if header := _find_header(lines):
             found.append(Sheet(name if len(grids) > 1 else None, header, list(lines)))
     if not found:
@@ -186,7 +186,9 @@ def _unpacked_size(data: bytes) -> int:
         return 0
 
 
-def _non_empty_rows(rows: Iterable[tuple[int, Sequence[str]]], file: str) -> Iterator[SheetRow]:
+def _iter_non_empty_rows(
+    rows: Iterable[tuple[int, Sequence[str]]], file: str
+) -> Iterator[SheetRow]:
     """Yield the rows that hold text, each cell on one line; raise if there are too many."""
     lines = size = 0
     for number, cells in rows:
@@ -204,6 +206,7 @@ def _find_header(lines: Iterator[SheetRow]) -> SheetRow | None:
 
 
 def _too_large_error(file: str) -> UsageError:
+    """Build the error for a table with too many rows or cells."""
     return UsageError(
         msg(
             "{file} is over the limit of {rows:,} rows or {cells:,} cells. Split it.",

@@ -86,7 +86,7 @@ class _SheetReader:
     def parse_rows(self) -> Iterator[ReadsRow]:
         """Yield each article's parsed row, recording the unreadable ones as skipped."""
         columns = self.columns
-        lines, partial_counts = _keep_channel_totals(list(self._article_rows()), columns)
+        lines, partial_counts = _keep_channel_totals(list(self._iter_article_rows()), columns)
         for line in partial_counts:
             self._skip_unreadable(
                 line, msg("it has no row for 全部, and the channels overlap if added up.")
@@ -104,7 +104,7 @@ class _SheetReader:
             except ValueError as error:
                 self._skip_unreadable(line, str(error))
 
-    def _article_rows(self) -> Iterator[SheetRow]:
+    def _iter_article_rows(self) -> Iterator[SheetRow]:
         """Yield the rows about articles; raise if one has cells past the last heading."""
         width = max(position for position, heading in enumerate(self.header.cells) if heading) + 1
         for whole in self.sheet.body:

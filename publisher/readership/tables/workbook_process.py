@@ -21,6 +21,7 @@ _MEMORY = 1_500_000_000
 
 
 def _limit_memory() -> None:
+    """Cap this process's memory, and have it leave no core dump."""
     with suppress(ImportError, ValueError, OSError):  # Windows and macOS have no such limit.
         import resource
 
@@ -28,14 +29,15 @@ def _limit_memory() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
 
 
-def _cell_text(value: object) -> str:
+def _format_cell(value: object) -> str:
+    """Return a cell's value as the text that a spreadsheet shows."""
     # A spreadsheet shows 15 digits; past them, 1.1 * 100 is not a whole number.
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
-def _read_sheets(saved: bytes, rows_left: int, cells_left: int) -> object:
+def _read_sheets(data: bytes, rows_left: int, cells_left: int) -> object:
     """Return each visible sheet's numbered rows, or "large" if they exceed the limits."""
-    book = CalamineWorkbook.from_filelike(io.BytesIO(saved))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets: dict[str, list[tuple[int, list[str]]]] = {}
     for about in book.sheets_metadata:
         if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
@@ -47,7 +49,7 @@ def _read_sheets(saved: bytes, rows_left: int, cells_left: int) -> object:
                 rows_left, cells_left = rows_left - 1, cells_left - len(values)
                 if min(rows_left, cells_left) < 0:
                     return "large"
-                rows.append((number, list(map(_cell_text, values))))
+                rows.append((number, list(map(_format_cell, values))))
     return sheets
 
 

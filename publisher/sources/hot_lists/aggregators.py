@@ -69,12 +69,12 @@ def _with_list_name(found: Listing, name: object) -> Listing:
     return replace(found, name=f"{title} ({found.name})") if title else found
 
 
-def _raise_if_stale(payload: Payload, written: object, zone: ZoneInfo) -> None:
+def _raise_if_stale(payload: Payload, updated_at: object, zone: ZoneInfo) -> None:
     """Raise a transient error if the list was last updated over six hours ago.
 
     When the site behind a list breaks, the server goes on giving its last good copy.
     """
-    updated = parse_row_time(written, zone)
+    updated = parse_row_time(updated_at, zone)
     if updated and payload.read_at and (age := payload.read_at - updated) > _MAX_CACHE_AGE:
         raise TransientError(
             msg(
@@ -86,7 +86,7 @@ def _raise_if_stale(payload: Payload, written: object, zone: ZoneInfo) -> None:
         )
 
 
-def _dailyhot_address(url: str, name: str | None) -> str:
+def _build_dailyhot_url(url: str, name: str | None) -> str:
     """Return the URL of the named list on a DailyHotApi server."""
     if not name:
         return url
@@ -95,7 +95,7 @@ def _dailyhot_address(url: str, name: str | None) -> str:
     return parts._replace(path=parts.path.rstrip("/").removesuffix(route) + route).geturl()
 
 
-def _newsnow_address(url: str, name: str | None) -> str:
+def _build_newsnow_url(url: str, name: str | None) -> str:
     """Return the URL of the named list on a NewsNow server."""
     if not name:
         return url
@@ -105,12 +105,12 @@ def _newsnow_address(url: str, name: str | None) -> str:
     return parts._replace(path=path, query=urlencode(query)).geturl()
 
 
-DAILYHOT = SourceType(parse_dailyhot, advice={404: _ADVICE}, address=_dailyhot_address)
+DAILYHOT = SourceType(parse_dailyhot, advice={404: _ADVICE}, address=_build_dailyhot_url)
 NEWSNOW = SourceType(
     parse_newsnow,
     advice={
         404: _ADVICE,
         500: msg("NewsNow has no such list, or cannot read it now.") + " " + _ADVICE,
     },
-    address=_newsnow_address,
+    address=_build_newsnow_url,
 )

@@ -120,12 +120,12 @@ def build_row_item(
     return Item(url if has_page else title, title, url, published, parse_heat(heat), text, has_page)
 
 
-def parse_heat(written: object) -> float | None:
+def parse_heat(raw: object) -> float | None:
     """Parse a hot list's popularity figure, or return None if the value is not one.
 
     Reads 1200, `586 万热度`, `剧集 378286` and `3,592 stars today`, but not `3 小时前`.
     """
-    found = _HEAT.fullmatch(one_line(fold(str(written)))[:80])
+    found = _HEAT.fullmatch(one_line(fold(str(raw)))[:80])
     return float(Decimal(found[1].replace(",", "")) * _UNITS[found[2]]) if found else None
 
 
@@ -136,6 +136,6 @@ def build_page_url(prefix: str, number: object) -> str:
     return f"{prefix}{number}"
 
 
-def parse_row_time(written: object, zone: ZoneInfo) -> datetime | None:
+def parse_row_time(raw: object, zone: ZoneInfo) -> datetime | None:
     """Parse a row's date or timestamp, which may be a string, a number or missing."""
-    return parse_date(str(written or ""), zone)
+    return parse_date(str(raw or ""), zone)
