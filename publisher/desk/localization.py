@@ -13,9 +13,8 @@ from markupsafe import Markup, escape
 
 from publisher.desk.context import get_services
 from publisher.domain.text import Language
-from publisher.i18n import Msg, translate_parts
+from publisher.i18n import translate_parts
 from publisher.i18n.catalogue import Part, lookup
-from publisher.phrases import pieces
 
 _CODE = re.compile(r"`([^`\n]+)`")
 # For each language: a day of this year, and one of another.
@@ -49,23 +48,17 @@ def translate_html(message: str, max_length: int | None = None) -> Markup:
 
     It is cut to `max_length` only once it is translated. Any other text is only escaped and cut.
     """
-    return _render_parts(_translate_parts(message), max_length)
+    return _render_parts(translate_parts(message, get_language(), on_desk=True), max_length)
 
 
 def translate_lines(message: str, max_length: int) -> list[Markup]:
     """Translate a message into HTML for each of its lines, each cut to `max_length`."""
     lines: list[list[Part]] = [[]]
-    for part in _translate_parts(message):
+    for part in translate_parts(message, get_language(), on_desk=True):
         first, *others = (Part(text, part.is_value) for text in part.text.split("\n"))
         lines[-1].append(first)
         lines += [[other] for other in others]
     return [_render_parts(line, max_length) for line in lines]
-
-
-def _translate_parts(message: str) -> list[Part]:
-    if not isinstance(message, Msg):
-        return [Part(each.text, each.blank) for each in pieces(str(message), get_language())]
-    return translate_parts(message, get_language(), on_desk=True)
 
 
 def _render_parts(parts: list[Part], max_length: int | None) -> Markup:
