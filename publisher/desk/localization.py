@@ -76,7 +76,7 @@ def _render_parts(parts: list[Part], max_length: int | None) -> Markup:
 
 def mark_code(text: str) -> Markup:
     """Escape text as HTML, and show what stands between backticks as code."""
-    return Markup(_CODE.sub(r"<code>\1</code>", escape(text)))
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
 
 
 def format_day(when: date | datetime) -> str:

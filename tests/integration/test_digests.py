@@ -8,7 +8,7 @@ from publisher.actions import drafts
 from publisher.checks.outdated_digest import check_digest
 from publisher.domain.errors import Refused
 from publisher.domain.posts import Content
-from publisher.phrases import reworded
+from publisher.i18n import translate
 from publisher.storage.review import Draft
 from tests.support.agents import sentences_in
 
@@ -129,7 +129,7 @@ def test_any_other_digest_is_doubted_when_the_text_loses_its_words(newsroom, edi
 
     [flag] = newsroom.flags(article)
     assert (flag.kind, flag.sentence) == ("digest", SUMMED_UP.digest)
-    assert reworded(flag.reason, "zh") == "摘要里还写着“12”，正文里已经没有了。"
+    assert translate(flag.reason, "zh") == "摘要里还写着“12”，正文里已经没有了。"
     with pytest.raises(Refused, match="open flag"):
         editor.approve(article)
 

@@ -8,7 +8,7 @@ import pytest
 from publisher.actions.runs import retry_all_now
 from publisher.cli.article_views import format_article
 from publisher.domain.errors import Refused, SettingsError, UsageError
-from publisher.phrases import reworded
+from publisher.i18n import translate
 from tests.support.editor import OURS
 from tests.support.web import DROP
 
@@ -128,7 +128,7 @@ def test_a_skipped_check_stops_an_automatic_release_and_says_so(newsroom, editor
     assert article.status == "review" and editor.states(article.id) == {"files": "draft"}
     why = "It was not released automatically. The check by model was not made: the workflow has no"
     assert why in format_article(newsroom.services, article)
-    assert reworded(article.reason, "zh").endswith("工作流里没有核查这一步。")
+    assert translate(article.reason, "zh").endswith("工作流里没有核查这一步。")
     editor.approve(article.id)
     assert editor.states(article.id) == {"files": "live"}
     assert newsroom.store.articles.get(article.id).reason is None

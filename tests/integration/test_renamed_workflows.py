@@ -14,9 +14,9 @@ from publisher.actions.readings import ingest_counts
 from publisher.actions.runs import start_run
 from publisher.actions.workflows import rename_workflow, retire_workflow
 from publisher.domain.errors import Refused, UsageError
+from publisher.i18n import translate
 from publisher.jobs.schedule import queue_due_run
 from publisher.jobs.settings_watch import SettingsWatch
-from publisher.phrases import reworded
 from publisher.storage.tables import key_values, messages, metadata
 from publisher.storage.workflows import cache_owner
 from tests.support.editor import OURS
@@ -75,7 +75,7 @@ def test_the_daemon_holds_its_slot_and_says_why(newsroom, folder):
         with pytest.raises(UsageError, match=ADVICE):
             attempt()
     [mistake] = SettingsWatch(services, lambda: services.home).list_errors()
-    assert ADVICE in mistake and "改了名" in reworded(mistake, "zh")
+    assert ADVICE in mistake and "改了名" in translate(mistake, "zh")
     assert [each.findings[0].message for each in run_diagnostics(services) if each.failed] == [
         mistake
     ]

@@ -16,7 +16,7 @@ from publisher.domain.diff import Matcher, merge_edits
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content, Post
 from publisher.domain.time import system_clock
-from publisher.phrases import reworded
+from publisher.i18n import translate
 from publisher.pipeline.write import WrittenArticle
 from publisher.render.limits import ParseBudget, limits_plugin
 from publisher.render.markdown import plain_text
@@ -69,8 +69,8 @@ def test_what_no_article_has_is_refused_by_name_in_both_languages(name, size, li
     with pytest.raises(UsageError, match=f"^a.md .*{limit}") as refusal:
         read(LARGE[name](size))
 
-    assert "limit" not in reworded(str(refusal.value), "zh")
-    assert " has " not in reworded(str(refusal.value), "zh")
+    assert "limit" not in translate(str(refusal.value), "zh")
+    assert " has " not in translate(str(refusal.value), "zh")
 
 
 def test_a_form_and_a_model_are_held_to_the_same_limits():
@@ -133,7 +133,7 @@ def test_a_table_of_figures_supports_itself_and_a_changed_one_is_flagged():
 
 
 def test_with_too_many_figures_to_place_the_check_says_so(monkeypatch):
-    monkeypatch.setattr(rivals, "_SPARE_LOOKS", 0)
+    monkeypatch.setattr(rivals, "_SPARE_COMPARISONS", 0)
     shuffled = check_input(
         table_of_figures(900, 1, "{} kg", 99),
         *split_passages(table_of_figures(4000, 2, "{} kg", 99)),
