@@ -408,7 +408,7 @@ search_terms = Table(
 search_vectors = Table(
     "memo_vectors",
     metadata,
-    key("entry_id", ForeignKey("memos.id", ondelete="CASCADE")),
+    key("entry_id", ForeignKey("memos.id", ondelete="CASCADE", name="fk_memo_vectors_memo_id")),
     required("workflow", Text),
     required("model", Text),
     required("sketch", LargeBinary),
