@@ -3,7 +3,7 @@
     python -m benchmarks.faulty_model [--runs 500]
 
 Needs the `test` extra. The faults, and what counts as a valid draft, are in
-tests/support/faulty.py. Exits 1 if a target is missed.
+tests/support/faulty_model.py. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -15,16 +15,16 @@ from collections import Counter
 from pathlib import Path
 
 from publisher.jobs.logs import log_to_console
-from tests.support.faulty import FAULTS, Ending, faulty_run
+from tests.support.faulty_model import FAULTS, RunEnding, run_with_faulty_model
 from tests.support.quick_databases import skip_syncing
 
 MIN_VALID = 0.99
 
 
-def run_once(seed: int) -> Ending:
+def run_once(seed: int) -> RunEnding:
     """Make one seeded run in a new home, and report it if its draft is not valid and clean."""
     with tempfile.TemporaryDirectory() as folder:
-        ending = faulty_run(Path(folder), seed)
+        ending = run_with_faulty_model(Path(folder), seed)
     if ending.draft != "valid" or ending.flagged:
         print(f"Seed {seed}: {ending.draft or 'no'} draft. {ending.detail}", file=sys.stderr)
     if (seed + 1) % 25 == 0:
@@ -32,10 +32,10 @@ def run_once(seed: int) -> Ending:
     return ending
 
 
-def print_replies(endings: list[Ending]) -> None:
+def print_replies(endings: list[RunEnding]) -> None:
     """Print how many replies of each agent had each fault."""
     replies = sum((ending.replies for ending in endings), Counter())
-    print(f"{'replies':<10}", *(f"{fault or 'sound':>12}" for fault in (None, *FAULTS)))
+    print(f"{'replies':<10}", *(f"{fault or 'correct':>12}" for fault in (None, *FAULTS)))
     for role in dict.fromkeys(role for role, _ in replies):
         print(f"{role:<10}", *(f"{replies[role, fault]:>12}" for fault in (None, *FAULTS)))
     faulty = sum(count for (_, fault), count in replies.items() if fault)

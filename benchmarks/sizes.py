@@ -25,10 +25,10 @@ from publisher.render.limits import MAX_CHARACTERS
 from publisher.render.wechat import render_wechat_html
 from publisher.render.wordpress import render_wordpress_html
 from publisher.sources.passages import split_passages
-from tests.support.checking import check_input, source
+from tests.support.checking import check_input, make_source
 from tests.support.desk import Desk
 from tests.support.home import TestHome
-from tests.support.large_articles import LARGE, ordinary
+from tests.support.large_articles import LARGE_ARTICLES, ordinary_article
 
 MAX_SECONDS, MAX_MEGABYTES, MAX_RATIO = 10, 500, 12
 GIVE_UP_SECONDS = 40
@@ -81,7 +81,7 @@ def measure_use(text: str, use: str) -> tuple[float, float, str]:
 
 def measure_large_article(name: str, uses: list[str]) -> bool:
     """Print what each use of one large article costs, and return whether all are on target."""
-    text = LARGE[name](MAX_CHARACTERS - 1000)
+    text = LARGE_ARTICLES[name](MAX_CHARACTERS - 1000)
     costs = {use: measure_use(text, use) for use in uses}
     held = all(
         seconds <= MAX_SECONDS and megabytes <= MAX_MEGABYTES and not error.startswith("BROKE")
@@ -98,13 +98,13 @@ def time_ordinary_article(size: int, language: str, seed: int) -> float:
 
     A new seed meets no cached parse.
     """
-    text = ordinary(size, language, seed)
+    text = ordinary_article(size, language, seed)
     start = time.process_time()
     content = parse_article_file(text, "It", Content("A title", ""))
     post = Post("", content, language, system_clock())
     render_wechat_html(post)
     render_wordpress_html(post)
-    run_code_checks(check_input(content.markdown, source("\n\n".join(split_passages(text)))))
+    run_code_checks(check_input(content.markdown, make_source("\n\n".join(split_passages(text)))))
     return time.process_time() - start
 
 
@@ -131,14 +131,16 @@ def measure_growth(language: str) -> bool:
 def main() -> int:
     """Run the benchmark, print its figures, and return 1 if a target is missed."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("inputs", nargs="*", metavar="INPUT", help=", ".join([*LARGE, "ordinary"]))
+    parser.add_argument(
+        "inputs", nargs="*", metavar="INPUT", help=", ".join([*LARGE_ARTICLES, "ordinary"])
+    )
     parser.add_argument("--uses", nargs="+", choices=USES, default=list(USES))
     parser.add_argument("--save-on-desk", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
     tune_the_process()  # as every command does
     if given.save_on_desk:
         return save_on_desk(Path.cwd())
-    names = given.inputs or [*LARGE, "ordinary"]
+    names = given.inputs or [*LARGE_ARTICLES, "ordinary"]
     held = [measure_large_article(name, given.uses) for name in names if name != "ordinary"]
     held += [measure_growth(language) for language in ("zh", "en") if "ordinary" in names]
     return int(not all(held))

@@ -26,11 +26,11 @@ from publisher.domain.citations import CITATION_GROUP
 from publisher.jobs.logs import log_to_console
 from publisher.net.http import Http
 from publisher.sources.pages import read_page
-from tests.support.agents import Agents, role_of, sentences_in, stories_in, task_of
+from tests.support.agents import Agents, find_role, get_task, parse_sentences, parse_stories
 from tests.support.feeds import serve_real_feed
+from tests.support.harness import Harness
 from tests.support.home import TestHome
 from tests.support.model import ModelStandIn, calls, refusal
-from tests.support.newsroom import Newsroom
 from tests.support.web import Reply, Request, Site
 
 MAX_TOKENS, MAX_SHARE = 15_000, 0.6
@@ -141,21 +141,21 @@ class ScriptedAgents(Agents):
         self.sources = sources
 
     def topic(self, chat: Chat) -> object:
-        first, *also = placed = self.sources.place_pages(stories_in(chat))
-        others = [n for n in stories_in(chat) if n not in placed]
+        first, *also = placed = self.sources.place_pages(parse_stories(chat))
+        others = [n for n in parse_stories(chat) if n not in placed]
         picks = [{"story_id": first, "format": "roundup", "also": also}]
         picks += [{"story_id": n, "format": "analysis"} for n in others[:2]]
         return {"topics": [pick | topic for pick, topic in zip(picks, TOPICS, strict=True)]}
 
     def writer(self, chat: Chat) -> object:
-        measured = TOPICS[0]["angle"] in task_of(chat)
+        measured = TOPICS[0]["angle"] in get_task(chat)
         return ARTICLE if measured else refusal(400, "Only the first topic is measured.")
 
     def publisher(self, chat: Chat) -> object:
         return PACKAGING
 
     def checker(self, chat: Chat) -> object:
-        verdicts, sentences = self.verdicts(chat), sentences_in(chat)
+        verdicts, sentences = self.verdicts(chat), parse_sentences(chat)
         cited = [n for n in verdicts["supported"] if "[S" in sentences[n]]
         return {
             "unsupported": [
@@ -169,14 +169,14 @@ class ScriptedAgents(Agents):
 
 def run_publisher(sources: RecordedSources, encoding: tiktoken.Encoding) -> list[CountedCall]:
     """Write the article with our pipeline, and return its model calls."""
-    with tempfile.TemporaryDirectory() as folder, CountingModel(encoding, role_of) as model:
-        room = Newsroom(TestHome(Path(folder)), sources.site, model)
-        room.configure(language="zh", sources=sources.served, topics=len(TOPICS))
+    with tempfile.TemporaryDirectory() as folder, CountingModel(encoding, find_role) as model:
+        harness = Harness(TestHome(Path(folder)), sources.site, model)
+        harness.configure(language="zh", sources=sources.served, topics=len(TOPICS))
         ScriptedAgents(model, sources)
-        run = room.run()
+        run = harness.run()
         agents = [each.agent for each in model.counted_calls]
-        drafts = [article for article in room.articles(run) if article.revision]
-        flags = [flag for article in drafts for flag in room.flags(article.id)]
+        drafts = [article for article in harness.articles(run) if article.revision]
+        flags = [flag for article in drafts for flag in harness.flags(article.id)]
         if agents != ["topic", "writer", "publisher", "checker"] or len(drafts) != 1 or flags:
             sys.exit(f"Not one clean draft with no repair: {agents} {flags}")
         return model.counted_calls

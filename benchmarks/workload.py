@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from tests.support.agents import Agents, task_of
+from tests.support.agents import Agents, get_task
 from tests.support.feeds import serve_real_feed
 from tests.support.home import TestHome
 from tests.support.model import ModelStandIn
@@ -56,7 +56,7 @@ class SlowAgents(Agents):
 
     def writer(self, chat: dict[str, Any]) -> str:
         """Write about 1,500 characters. Each sentence cites a source's clause, figures included."""
-        passages = _PASSAGE.findall(task_of(chat))
+        passages = _PASSAGE.findall(get_task(chat))
         facts = [(mark, fact) for mark, text in passages for fact in _CLAUSE.findall(text)]
         facts = facts or [(passages[0][0], "事情已有进展")]
         sentences = []

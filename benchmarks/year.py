@@ -33,11 +33,11 @@ from publisher.jobs.logs import log_to_console
 from publisher.jobs.maintenance import back_up_and_prune
 from publisher.jobs.tuning import tune_the_process
 from publisher.pipeline.learn import queue_learning
-from tests.support.agents import Agents, task_of
+from tests.support.agents import Agents, get_task
 from tests.support.feeds import rss
+from tests.support.harness import Harness
 from tests.support.home import TestHome
 from tests.support.model import ModelStandIn
-from tests.support.newsroom import Newsroom
 from tests.support.web import Site
 
 DAYS_A_MONTH, NEW_A_DAY, ARTICLES = 30, 20, 3
@@ -60,57 +60,57 @@ class LearningAgents(Agents):
 
     def tutor(self, chat: dict[str, Any]) -> object:
         """Draw a new lesson every day, so that they pile up."""
-        text = re.search(r"Too much like (.+)", task_of(chat))[1][:100]
+        text = re.search(r"Too much like (.+)", get_task(chat))[1][:100]
         return {"lessons": [{"text": f"Avoid: {text}", "articles": [self.rejected]}]}
 
 
-def measure_daily_run(room: Newsroom, rows: list[dict[str, str]]) -> DayMeasurement:
+def measure_daily_run(harness: Harness, rows: list[dict[str, str]]) -> DayMeasurement:
     """Move the clock on a day, add these rows to the feed, and measure one run."""
-    room.ahead += timedelta(days=1)
+    harness.clock_offset += timedelta(days=1)
     for row in rows:
-        room.news.add(row["title"], published=room.clock(), guid=row["title"])
+        harness.news.add(row["title"], published=harness.clock(), guid=row["title"])
     began, cpu = time.perf_counter(), time.process_time()
-    run = room.run()
+    run = harness.run()
     seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
-    if run.status != "done" or len(room.articles(run)) != ARTICLES:
-        sys.exit(f"Run {run.id} is {run.status}: {run.fault} {room.notes(run)}")
-    sent = sum(len(json.dumps(chat, ensure_ascii=False)) for chat in room.model.chats)
+    if run.status != "done" or len(harness.articles(run)) != ARTICLES:
+        sys.exit(f"Run {run.id} is {run.status}: {run.fault} {harness.notes(run)}")
+    sent = sum(len(json.dumps(chat, ensure_ascii=False)) for chat in harness.model.chats)
     return DayMeasurement(read_resident_megabytes(os.getpid()), seconds, cpu, sent)
 
 
 def simulate_days(
-    room: Newsroom, rows: list[dict[str, str]], days: int
+    harness: Harness, rows: list[dict[str, str]], days: int
 ) -> Iterator[DayMeasurement]:
     """Run, review, import reads and learn for each day, and yield what its run took."""
     reads = {row["title"]: int(row["reads"]) for row in rows}
     counted: list[ReadsRow] = []
-    services = room.services
+    services = harness.services
     for day in range(days):
-        yield measure_daily_run(room, rows[day * NEW_A_DAY : (day + 1) * NEW_A_DAY])
+        yield measure_daily_run(harness, rows[day * NEW_A_DAY : (day + 1) * NEW_A_DAY])
         import_reads(services, "daily", counted)
-        *liked, other = room.articles(room.store.runs.latest(None, 1)[0])
+        *liked, other = harness.articles(harness.store.runs.latest(None, 1)[0])
         for article in liked:
             approve(services, article.id, "mei", accept_flags=True)
         reject(services, other.id, "mei", f"Too much like {other.topic.title}")
-        room.agents.rejected = other.id
+        harness.agents.rejected = other.id
         counted = [
             ReadsRow(each.title, None, services.today, reads.get(each.topic.title, 1))
             for each in liked
         ]
         queue_learning(services, services.home.workflow())
-        room.work()
+        harness.work()
         back_up_and_prune(services)
-        clear_stand_ins(room, day)
+        clear_stand_ins(harness, day)
 
 
-def clear_stand_ins(room: Newsroom, day: int) -> None:
+def clear_stand_ins(harness: Harness, day: int) -> None:
     """Drop what the stand-ins have piled up: they share this process, whose memory is measured."""
-    for kept in (room.model.chats, room.model.requests, room.site.requests):
+    for kept in (harness.model.chats, harness.model.requests, harness.site.requests):
         kept.clear()
     oldest_kept = (day - _DAYS_ON_THE_SITE) * NEW_A_DAY
     for number in range(max(oldest_kept - NEW_A_DAY, 0), oldest_kept):
-        del room.site.pages[f"/wire/{number}"]
-        room.news.entries[number] = None
+        del harness.site.pages[f"/wire/{number}"]
+        harness.news.entries[number] = None
 
 
 def main() -> int:
@@ -129,12 +129,12 @@ def main() -> int:
     gc.freeze()
     names, months = [field.name for field in fields(DayMeasurement)], []
     with tempfile.TemporaryDirectory() as folder, Site() as site, ModelStandIn() as model:
-        room = Newsroom(TestHome(Path(folder)), site, model)
-        room.home.settings(backups=0)
-        room.reopen()
-        room.agents = LearningAgents(model)
-        site.serve("/wire.xml", lambda _: rss("Wire", room.news.entries[-2 * NEW_A_DAY :]))
-        days = simulate_days(room, rows, given.months * DAYS_A_MONTH)
+        harness = Harness(TestHome(Path(folder)), site, model)
+        harness.home.settings(backups=0)
+        harness.reopen()
+        harness.agents = LearningAgents(model)
+        site.serve("/wire.xml", lambda _: rss("Wire", harness.news.entries[-2 * NEW_A_DAY :]))
+        days = simulate_days(harness, rows, given.months * DAYS_A_MONTH)
         print("month", *(f"{name:>18}" for name in names), " load")
         for month in range(1, given.months + 1):
             measured = [astuple(next(days)) for _ in range(DAYS_A_MONTH)]

@@ -18,7 +18,7 @@ os.environ.pop("SSL_CERT_FILE", None)
 os.environ["SSL_CERT_DIR"] = str(Path(__file__).parent / "support" / "offline")
 
 pytest_plugins = [
-    "tests.support.needs",
+    "tests.support.prerequisites",
     "tests.support.browser",
     "tests.support.postgres",
     "tests.support.home",
@@ -30,7 +30,7 @@ pytest_plugins = [
     "tests.support.late_writes",
     "tests.support.installed",
     "tests.support.model",
-    "tests.support.newsroom",
+    "tests.support.harness",
     "tests.support.desk",
 ]
 

@@ -23,9 +23,9 @@ from publisher.actions import drafts
 from publisher.app import Services
 from publisher.domain.errors import Refused
 from publisher.domain.states import DeliveryStatus
-from tests.support.forked import Forked
+from tests.support.forked import ForkedProcess
 
-Launch = Callable[..., Forked]  # as `TestHome.launch`, on the run's clock
+Launch = Callable[..., ForkedProcess]  # as `TestHome.launch`, on the run's clock
 
 # What follows adding an article, and how many in a hundred go that way.
 SCRIPTS = {
@@ -61,7 +61,7 @@ class _Plan:
     rng: random.Random
     not_before: float = 0
     pace: str = "patient"
-    command: Forked | None = None  # that they are waiting for
+    command: ForkedProcess | None = None  # that they are waiting for
 
 
 class SimulatedEditor:

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
+from tests.support.harness import NewsFeed
 from tests.support.model import refusal
-from tests.support.newsroom import News
 from tests.support.web import Site
 
 ARTICLE = "# Notes from the harbour\n\nThe ferries now fly.\n"
@@ -46,7 +46,7 @@ def test_listing_drafts_imports_nothing_that_only_a_run_or_a_delivery_needs(home
 
 
 def test_with_nothing_set_up_a_feed_becomes_a_digest_that_can_be_approved(home, site):
-    run = home.json("run", "--source", News(site).url)
+    run = home.json("run", "--source", NewsFeed(site).url)
     [article] = run["articles"]
 
     approved = home.json("drafts", "approve", article["id"])
@@ -82,13 +82,13 @@ def test_a_bad_edit_keeps_what_was_typed(home):
     assert str(kept) in failed.err and "glide" in kept.read_text()
 
 
-def test_runs_show_gives_each_step_turn_and_tool_call(newsroom):
-    newsroom.configure(topics=1)
-    newsroom.run()
+def test_runs_show_gives_each_step_turn_and_tool_call(harness):
+    harness.configure(topics=1)
+    harness.run()
 
     shown, text = (
-        newsroom.home.json("runs", "show", "1"),
-        newsroom.home.run("runs", "show", "1").out,
+        harness.home.json("runs", "show", "1"),
+        harness.home.run("runs", "show", "1").out,
     )
 
     steps = {step["name"].split("/")[0]: step for step in shown["steps"]}
@@ -98,7 +98,7 @@ def test_runs_show_gives_each_step_turn_and_tool_call(newsroom):
     assert sum(step["tokens"] for step in steps.values()) == shown["tokens"] > 0
     assert shown["started"].endswith("+08:00") and shown["cost"] is None
     assert "read_story" in text and "tokens in" in text
-    assert [run["status"] for run in newsroom.home.json("runs", "list")["runs"]] == ["done"]
+    assert [run["status"] for run in harness.home.json("runs", "list")["runs"]] == ["done"]
 
 
 def closed_address():
@@ -107,23 +107,23 @@ def closed_address():
 
 
 @pytest.mark.parametrize("variable", ["LLM_API_KEY", "LLM_MODEL", "LLM_BASE_URL"])
-def test_a_wrong_key_model_or_address_says_which_it_is(newsroom, variable):
+def test_a_wrong_key_model_or_address_says_which_it_is(harness, variable):
     wrong = closed_address() if variable == "LLM_BASE_URL" else "wrong-0123456789"
-    newsroom.home.env[variable] = wrong
+    harness.home.env[variable] = wrong
 
-    result = newsroom.home.json("run", code=1)
+    result = harness.home.json("run", code=1)
 
-    named = [name for name in newsroom.model.env if name in result["error"]["message"]]
+    named = [name for name in harness.model.env if name in result["error"]["message"]]
     assert result["status"] == "failed" and named[0:1] == [variable]
 
 
-def test_secrets_reach_neither_the_output_nor_the_journal(newsroom, wechat):
-    home, key, token = newsroom.home, newsroom.model.api_key, "feed-token-0123456789"
+def test_secrets_reach_neither_the_output_nor_the_journal(harness, wechat):
+    home, key, token = harness.home, harness.model.api_key, "feed-token-0123456789"
     home.env["FEED_TOKEN"] = token
     home.settings(destinations={"mp": wechat.settings()})
-    home.workflow(sources=[newsroom.news.url, newsroom.site.url + "/private/${FEED_TOKEN}"])
-    write = newsroom.agents.writer
-    newsroom.agents.writer = lambda chat: (
+    home.workflow(sources=[harness.news.url, harness.site.url + "/private/${FEED_TOKEN}"])
+    write = harness.agents.writer
+    harness.agents.writer = lambda chat: (
         refusal(400, f"Bad request from {key}") if "Marrow" in str(chat) else write(chat)
     )
     wechat.fail("draft/add", status=400)
@@ -131,7 +131,7 @@ def test_secrets_reach_neither_the_output_nor_the_journal(newsroom, wechat):
     results = [home.run("run", code=1), home.run("runs", "show", "1", "--json")]
 
     printed = "".join(result.out + result.err for result in results)
-    stored = str(newsroom.store.runs.entries(1)) + str(newsroom.store.runs.snapshot(1))
+    stored = str(harness.store.runs.entries(1)) + str(harness.store.runs.snapshot(1))
     assert "Bad request from [hidden]" in printed and "/private/[hidden]" in printed
     for secret in (key, token, wechat.secret, *wechat.tokens):
         assert secret not in printed + stored
@@ -144,9 +144,9 @@ def test_reading_in_the_wrong_folder_leaves_nothing_behind(home):
     assert list(home.path.iterdir()) == []
 
 
-def test_a_run_that_waits_for_its_topics_is_not_said_to_need_resume(newsroom):
+def test_a_run_that_waits_for_its_topics_is_not_said_to_need_resume(harness):
     steps = ["collect", {"name": "pick", "confirm": True}, "write", "prepare", "check", "deliver"]
-    newsroom.configure(steps=steps)
-    waiting = newsroom.run()
-    told = newsroom.home.run("run").err
+    harness.configure(steps=steps)
+    waiting = harness.run()
+    told = harness.home.run("run").err
     assert f"unfinished too: `publisher runs confirm {waiting.id}`" in told

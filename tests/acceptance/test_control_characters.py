@@ -14,18 +14,18 @@ def has_none(text):
     return not set(CONTROLS) & set(text)
 
 
-def test_none_from_a_feed_reaches_a_draft_or_the_terminal(newsroom):
-    newsroom.news.entries.clear()
+def test_none_from_a_feed_reaches_a_draft_or_the_terminal(harness):
+    harness.news.entries.clear()
     summary = f"The ferry{CONTROLS} company says that its new boats will sail early in the spring."
-    newsroom.news.add(f"Harbour{CONTROLS} town buys hydrofoils", summary=summary)
-    newsroom.without_model()
+    harness.news.add(f"Harbour{CONTROLS} town buys hydrofoils", summary=summary)
+    harness.without_model()
 
-    [article] = newsroom.articles(newsroom.run())
+    [article] = harness.articles(harness.run())
 
-    content = newsroom.content(article.id)
+    content = harness.content(article.id)
     assert "town buys" in content.digest
     assert has_none("".join(map(str, vars(content).values())))
-    shown = newsroom.home.run("drafts", "show", article.id, "--json")
+    shown = harness.home.run("drafts", "show", article.id, "--json")
     assert "town buys" in shown.out and has_none(shown.out + shown.err)
 
 

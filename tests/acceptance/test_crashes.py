@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support.agents import role_of
+from tests.support.agents import find_role
 from tests.support.late_writes import age_writes
 from tests.support.web import DROP
 
@@ -30,39 +30,39 @@ def asked(model):
     return Counter(json.dumps(chat["messages"]) for chat in model.chats)
 
 
-def test_no_recorded_reply_is_bought_again(newsroom):
-    newsroom.configure(topics=1)
-    home, killer, killed = newsroom.home, Killer(newsroom.home), []
+def test_no_recorded_reply_is_bought_again(harness):
+    harness.configure(topics=1)
+    home, killer, killed = harness.home, Killer(harness.home), []
 
     def die_once_at_each_call(chat):
-        if (moment := (role_of(chat), len(chat["messages"]))) not in killed:
+        if (moment := (find_role(chat), len(chat["messages"]))) not in killed:
             killed.append(moment)
             killer.kill()
-        return newsroom.agents(chat)
+        return harness.agents(chat)
 
-    newsroom.model.respond = die_once_at_each_call
+    harness.model.respond = die_once_at_each_call
     killer.run("run")
     for _ in range(4):
         killer.run("resume")
     [run] = home.json("resume")["runs"]
 
     assert [role for role, _ in killed] == ["topic", "topic", "writer", "publisher", "checker"]
-    assert list(asked(newsroom.model).values()) == [2] * 5  # once in flight, once recorded
+    assert list(asked(harness.model).values()) == [2] * 5  # once in flight, once recorded
     assert run["status"] == "done" and len(home.markdown_files) == 1
 
 
 @pytest.mark.parametrize("stored", [True, False])
-def test_a_kill_while_wechat_takes_the_draft_leaves_one(newsroom, wechat, stored):
-    newsroom.configure({"mp": wechat.settings()}, topics=1)
-    killer = Killer(newsroom.home)
+def test_a_kill_while_wechat_takes_the_draft_leaves_one(harness, wechat, stored):
+    harness.configure({"mp": wechat.settings()}, topics=1)
+    killer = Killer(harness.home)
     wechat.fail("draft/add", lambda: killer.kill() or DROP, after=stored)
     killer.run("run")
-    bought = len(newsroom.model.chats)
+    bought = len(harness.model.chats)
 
-    [run] = newsroom.home.json("resume")["runs"]
+    [run] = harness.home.json("resume")["runs"]
 
     assert run["status"] == "done" and len(wechat.drafts) == 1
-    assert len(newsroom.model.chats) == bought
+    assert len(harness.model.chats) == bought
 
 
 def kill_when_wordpress_saves(wordpress, home, status):
@@ -76,14 +76,14 @@ def kill_when_wordpress_saves(wordpress, home, status):
     """)
 
 
-def test_kills_while_wordpress_stores_and_publishes_leave_one_live_post(newsroom, wordpress):
-    newsroom.configure({"blog": wordpress.settings()}, topics=1)
-    home, killer = newsroom.home, Killer(newsroom.home)
+def test_kills_while_wordpress_stores_and_publishes_leave_one_live_post(harness, wordpress):
+    harness.configure({"blog": wordpress.settings()}, topics=1)
+    home, killer = harness.home, Killer(harness.home)
 
     plugin = kill_when_wordpress_saves(wordpress, home, "draft")
     killer.run("run")
     plugin.unlink()
-    age_writes(newsroom)
+    age_writes(harness)
     [article] = home.json("resume")["runs"][0]["articles"]
     [draft] = wordpress.posts()
     assert (draft["status"], draft["title"]["raw"]) == ("draft", article["title"])
@@ -97,11 +97,11 @@ def test_kills_while_wordpress_stores_and_publishes_leave_one_live_post(newsroom
     assert [post["status"] for post in wordpress.posts()] == ["publish"]
 
 
-def test_after_a_crash_todays_items_are_still_candidates_and_none_is_written_twice(newsroom):
-    home, killer, topic = newsroom.home, Killer(newsroom.home), newsroom.agents.topic
-    newsroom.agents.topic = lambda chat: killer.kill() or topic(chat)
+def test_after_a_crash_todays_items_are_still_candidates_and_none_is_written_twice(harness):
+    home, killer, topic = harness.home, Killer(harness.home), harness.agents.topic
+    harness.agents.topic = lambda chat: killer.kill() or topic(chat)
     killer.run("run")
-    newsroom.agents.topic = topic
+    harness.agents.topic = topic
 
     rerun = home.run("run", "--json")
     home.run("resume")

@@ -36,11 +36,11 @@ def health(home):
         return json.load(reply)
 
 
-def test_it_follows_edits_keeps_the_last_good_settings_and_fires_by_itself(newsroom):
-    home, runs = newsroom.home, newsroom.store.runs
+def test_it_follows_edits_keeps_the_last_good_settings_and_fires_by_itself(harness):
+    home, runs = harness.home, harness.store.runs
     with home.daemon() as daemon:
         assert health(home) == {"status": "ok", "problems": []} and not runs.unfinished()
-        newsroom.configure({"new": {"type": "markdown", "folder": "new"}}, schedule=EVERY_SECOND)
+        harness.configure({"new": {"type": "markdown", "folder": "new"}}, schedule=EVERY_SECOND)
         wait_for(lambda: logged(home, "run.done"), 40)
         assert runs.get(1).slot and len(list(home.path.glob("new/*.md"))) == 3
 
@@ -90,20 +90,20 @@ def test_a_daemon_that_waits_for_its_settings_stops_when_asked(home):
         assert daemon.wait(60) == 0
 
 
-def test_one_workflows_mistake_does_not_keep_the_others_from_starting(newsroom):
-    newsroom.home.workflow()
-    newsroom.home.workflow("weekly", shedule="0 8 * * 1")
-    watch = SettingsWatch(newsroom.services, lambda: newsroom.services.home)
+def test_one_workflows_mistake_does_not_keep_the_others_from_starting(harness):
+    harness.home.workflow()
+    harness.home.workflow("weekly", shedule="0 8 * * 1")
+    watch = SettingsWatch(harness.services, lambda: harness.services.home)
     [mistake] = watch.list_errors()
     assert [each.name for each in watch.workflows()] == ["daily"] and "weekly" in mistake
 
 
-def test_sigterm_during_a_model_call_drains_and_a_restart_buys_nothing_again(newsroom):
-    newsroom.configure(topics=1)
-    home, agents = newsroom.home, newsroom.agents
+def test_sigterm_during_a_model_call_drains_and_a_restart_buys_nothing_again(harness):
+    harness.configure(topics=1)
+    home, agents = harness.home, harness.agents
     write, asked, may_answer = agents.writer, Event(), Event()
     agents.writer = lambda chat: asked.set() or (may_answer.wait(60) and write(chat))
-    start_run(newsroom.services, None)
+    start_run(harness.services, None)
     with home.daemon() as daemon:
         assert asked.wait(60)
         daemon.terminate()
@@ -118,27 +118,27 @@ def test_sigterm_during_a_model_call_drains_and_a_restart_buys_nothing_again(new
     assert len(home.markdown_files) == 1
 
 
-def test_two_daemons_run_a_missed_slot_once(newsroom):
-    home, slot = newsroom.home, system_clock() - timedelta(hours=1)
-    local = slot.astimezone(newsroom.services.zone)
-    newsroom.configure(topics=1, schedule=(cron := f"{local.minute} {local.hour} * * *"))
-    newsroom.ahead = -timedelta(days=5)
-    newsroom.store.runs.scheduled_since("daily", f"{cron} Asia/Shanghai")
+def test_two_daemons_run_a_missed_slot_once(harness):
+    home, slot = harness.home, system_clock() - timedelta(hours=1)
+    local = slot.astimezone(harness.services.zone)
+    harness.configure(topics=1, schedule=(cron := f"{local.minute} {local.hour} * * *"))
+    harness.clock_offset = -timedelta(days=5)
+    harness.store.runs.scheduled_since("daily", f"{cron} Asia/Shanghai")
     with home.start("serve", "--port", 0) as first:
         try:
             with home.daemon():
                 assert any("daemon.started" in line for line in first.stderr)
-                wait_for(lambda: any(r.finished_at for r in newsroom.store.runs.latest(None, 9)))
+                wait_for(lambda: any(r.finished_at for r in harness.store.runs.latest(None, 9)))
         finally:
             first.kill()
-    [run] = newsroom.store.runs.latest(None, 9)
+    [run] = harness.store.runs.latest(None, 9)
     assert (run.status, run.epoch) == ("done", 1)
     assert run.slot == slot.replace(second=0, microsecond=0)
 
 
-def test_a_second_daemon_says_that_it_stands_by_and_then_that_it_took_over(newsroom):
-    home = newsroom.home
-    with SqliteExecutor(lambda: newsroom.services) as first:
+def test_a_second_daemon_says_that_it_stands_by_and_then_that_it_took_over(harness):
+    home = harness.home
+    with SqliteExecutor(lambda: harness.services) as first:
         first.dispatch()
         with home.daemon():
             [waiting] = wait_for(lambda: logged(home, "daemon.standing_by"))
@@ -148,9 +148,9 @@ def test_a_second_daemon_says_that_it_stands_by_and_then_that_it_took_over(newsr
     assert len(logged(home, "daemon.standing_by")) == 1
 
 
-def test_health_is_503_with_the_cause_while_the_scheduler_is_not_running(newsroom):
-    daemon = Daemon(SettingsWatch(newsroom.services, lambda: newsroom.services.home))
-    site = DaemonAccess(lambda: newsroom.services, list, daemon.health_problems, list)
+def test_health_is_503_with_the_cause_while_the_scheduler_is_not_running(harness):
+    daemon = Daemon(SettingsWatch(harness.services, lambda: harness.services.home))
+    site = DaemonAccess(lambda: harness.services, list, daemon.health_problems, list)
 
     reply = make_app(site).test_client().get("/healthz")
 
@@ -158,9 +158,9 @@ def test_health_is_503_with_the_cause_while_the_scheduler_is_not_running(newsroo
     assert reply.json == {"status": "failing", "problems": ["the scheduler has stopped"]}
 
 
-def test_commands_beside_it_hand_their_work_over_and_follow(newsroom):
-    newsroom.configure(topics=1)
-    home = newsroom.home
+def test_commands_beside_it_hand_their_work_over_and_follow(harness):
+    harness.configure(topics=1)
+    home = harness.home
     with home.daemon():
         ran = home.run("run", "--json")
         assert ran.json["status"] == "done" and "Following it" in ran.err
@@ -169,13 +169,13 @@ def test_commands_beside_it_hand_their_work_over_and_follow(newsroom):
         titled = re.compile(f"write “{article['title']}")
         assert titled.search(ran.err) and titled.search(home.run("runs", "show", 1).out)
         home.run("drafts", "approve", article["id"])
-        assert newsroom.deliveries(int(article["id"]))["files"].status == "live"
+        assert harness.deliveries(int(article["id"]))["files"].status == "live"
 
 
-def test_a_key_that_the_model_repeats_in_its_refusal_is_not_logged(newsroom):
-    home, key = newsroom.home, newsroom.model.api_key
-    newsroom.model.api_key = "another"
-    start_run(newsroom.services, None)
+def test_a_key_that_the_model_repeats_in_its_refusal_is_not_logged(harness):
+    home, key = harness.home, harness.model.api_key
+    harness.model.api_key = "another"
+    start_run(harness.services, None)
     with home.daemon():
         [failed] = wait_for(lambda: logged(home, "run.failed"))
     assert "LLM_API_KEY" in failed["error"] and key not in home.log.read_text()

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from publisher.actions.editors import log_in
-from tests.support.agents import Agents, stories_in
+from tests.support.agents import Agents, parse_stories
 from tests.support.home import TestHome
 
 
@@ -44,7 +44,7 @@ def test_the_demo_uses_the_model_when_one_is_set(home, model):
     home.use(model)
     # The two stories about Fennelwick share their sources, and would make one article.
     Agents(model).topic = lambda chat: Agents.picks(
-        [number for number, line in stories_in(chat).items() if "Fennelwick" not in line][:3]
+        [number for number, line in parse_stories(chat).items() if "Fennelwick" not in line][:3]
     )
 
     articles = home.json("demo")["articles"]

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from tests.support.agents import Agents
 from tests.support.browser import PHONE
 from tests.support.desk import PASSWORD, cheap_hash
+from tests.support.harness import HEADLINES
 from tests.support.home import wait_for
-from tests.support.newsroom import HEADLINES
 from tests.support.wordpress import free_port
 
 DESKTOP = {"width": 1280, "height": 800}
@@ -27,24 +27,22 @@ expect.set_options(timeout=20_000)
 
 
 class Day:
-    def __init__(self, newsroom, wordpress, wechat):
-        self.newsroom, self.messages, self.port = newsroom, [], free_port()
+    def __init__(self, harness, wordpress, wechat):
+        self.harness, self.messages, self.port = harness, [], free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        hook = newsroom.site.serve("/hook", self._hear).replace("http:", "json:")
+        hook = harness.site.serve("/hook", self._hear).replace("http:", "json:")
         destinations = {"blog": wordpress.settings(), "mp": wechat.settings()}
-        newsroom.configure(steps=STEPS)
-        newsroom.home.settings(
-            destinations=destinations, notify=hook, desk={"public_url": self.url}
-        )
-        newsroom.store.editors.add("mei", cheap_hash())
-        newsroom.agents.writer = self._write
+        harness.configure(steps=STEPS)
+        harness.home.settings(destinations=destinations, notify=hook, desk={"public_url": self.url})
+        harness.store.editors.add("mei", cheap_hash())
+        harness.agents.writer = self._write
 
     def _hear(self, request):
         self.messages.append(request.json()["message"])
         return "ok"
 
     def _write(self, chat):
-        article = Agents.writer(self.newsroom.agents, chat)
+        article = Agents.writer(self.harness.agents, chat)
         return f"{article}\n\n{WRONG}" if "Marrow" in article else article
 
     def link(self, pattern):
@@ -53,9 +51,9 @@ class Day:
 
 
 @pytest.fixture
-def day(newsroom, wordpress, wechat):
-    day = Day(newsroom, wordpress, wechat)
-    with newsroom.home.daemon(day.port):
+def day(harness, wordpress, wechat):
+    day = Day(harness, wordpress, wechat)
+    with harness.home.daemon(day.port):
         yield day
 
 

@@ -7,12 +7,12 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.editor import OURS
+from tests.support.editor import SAMPLE_CONTENT
 from tests.support.feeds import rss
 from tests.support.model import calls
-from tests.support.needs import ROOT
-from tests.support.surface import commands_that_act
-from tests.support.wechat_statistics import Statistics
+from tests.support.prerequisites import ROOT
+from tests.support.public_names import list_leaf_commands
+from tests.support.wechat_statistics import WeChatStatistics
 
 FILE = "tests/public_json.txt"
 # They run until stopped, or need PostgreSQL.
@@ -75,22 +75,22 @@ def without_a_home(tour, home):
     tour("demo", "--home", home.path.with_name("demo"))
 
 
-def following(tour, newsroom):
+def following(tour, harness):
     entry = {"title": "Tides", "link": "https://news.example/tides", "summary": "They turn."}
-    feed = newsroom.site.serve("/more.xml", rss("More", [entry]))
+    feed = harness.site.serve("/more.xml", rss("More", [entry]))
     tour("sources test", feed)
     tour("sources add", feed)
     tour("sources poll")
     tour("sources pause", feed)
     tour("sources resume", feed)
     tour("sources list")
-    tour("sources import", newsroom.home.write("feeds.opml", tour("sources export")["opml"]))
+    tour("sources import", harness.home.write("feeds.opml", tour("sources export")["opml"]))
     tour("sources remove", feed)
     tour("schedule")
     tour("doctor")
 
 
-def running(tour, newsroom):
+def running(tour, harness):
     run = tour("run")["run"]
     tour("runs list")
     tour("runs show", run)
@@ -104,8 +104,8 @@ def running(tour, newsroom):
     return article
 
 
-def reviewing(tour, newsroom, article):
-    write = newsroom.home.write
+def reviewing(tour, harness, article):
+    write = harness.home.write
     tour("drafts revise", article, "Ferries matter more than they seem to.")
     tour("drafts edit", article, "--file", write("new.md", "# Ferries\n\nIt bought 12 of them."))
     tour("drafts check", article)
@@ -121,26 +121,26 @@ def reviewing(tour, newsroom, article):
     tour("drafts withdraw", article, code=1)  # What was sent by hand comes down by hand.
 
 
-def counting(tour, newsroom):
+def counting(tour, harness):
     first, second = tour("metrics sync")["matches"]
     tour("metrics matches")
     tour("metrics accept", first["id"], "--article", first["articles"][0]["id"])
     tour("metrics decline", second["id"])
-    today = newsroom.services.today
+    today = harness.services.today
     rows = [f"Ferry news {n},{today - timedelta(days=20 + n)},{100 * n}" for n in range(1, 9)]
     table = "\n".join(["title,published,reads", *rows, f"Tides,{today},lots"])
-    tour("metrics import", newsroom.home.write("reads.csv", table), "--destination", "mp")
+    tour("metrics import", harness.home.write("reads.csv", table), "--destination", "mp")
     tour("metrics report")
 
 
-def remembering(tour, newsroom):
+def remembering(tour, harness):
     tour("memory set", "tone", "Plain words about ferries")
     assert tour("memory pin", "tone")["pinned"] == ["tone"]
     tour("memory show")
     tour("memory search", "ferries")
     assert tour("memory unpin", "tone")["pinned"] == []
     tour("memory forget", "tone")
-    newsroom.model.script(calls(("propose_run", {})), "I have proposed a run.")
+    harness.model.script(calls(("propose_run", {})), "I have proposed a run.")
     tour("ask", "Start a run")
 
 
@@ -157,28 +157,28 @@ def administering(tour):
 
 
 @pytest.fixture
-def sent_under_other_titles(newsroom, editor, wechat):
-    newsroom.ahead, wechat.clock = timedelta(days=-9), newsroom.clock
+def sent_under_other_titles(harness, editor, wechat):
+    harness.clock_offset, wechat.clock = timedelta(days=-9), harness.clock
     destinations = {"mp": wechat.settings(), "files": {"type": "markdown", "folder": "out"}}
-    newsroom.configure(destinations, topics=1, schedule="0 8 1 1 *", steps=CONFIRMING)
-    statistics = Statistics(wechat)
+    harness.configure(destinations, topics=1, schedule="0 8 1 1 *", steps=CONFIRMING)
+    statistics = WeChatStatistics(wechat)
     for title, retitled in (("Harbour news", "渡轮起飞了"), ("Orchard news", "果园丰收了")):
-        editor.approve(article := editor.add(replace(OURS, title=title)))
+        editor.approve(article := editor.add(replace(SAMPLE_CONTENT, title=title)))
         statistics.read(wechat.send(wechat.place_of(title)[0]), 64, title=retitled)
         editor.look(article)
-    newsroom.ahead = timedelta()
+    harness.clock_offset = timedelta()
 
 
 @pytest.mark.usefixtures("sent_under_other_titles")
-def test_every_command_prints_the_listed_fields_and_no_others(home, newsroom):
+def test_every_command_prints_the_listed_fields_and_no_others(home, harness):
     tour = Tour(home)
     without_a_home(tour, home)
-    following(tour, newsroom)
-    article = running(tour, newsroom)
-    newsroom.agents.tutor = lambda _: {"lessons": [{"text": "Be brief.", "articles": [article]}]}
-    reviewing(tour, newsroom, article)
-    counting(tour, newsroom)
-    remembering(tour, newsroom)
+    following(tour, harness)
+    article = running(tour, harness)
+    harness.agents.tutor = lambda _: {"lessons": [{"text": "Be brief.", "articles": [article]}]}
+    reviewing(tour, harness, article)
+    counting(tour, harness)
+    remembering(tour, harness)
     home.close()
     administering(tour)
 
@@ -187,4 +187,4 @@ def test_every_command_prints_the_listed_fields_and_no_others(home, newsroom):
         f"Print these again, or give the upgrade step in CHANGELOG.md:\n{as_lines(gone)}"
     )
     assert not new, f"Add these to {FILE}:\n{as_lines(new)}"
-    assert {command for command, *_ in tour.fields} == commands_that_act() - NOT_TOURED
+    assert {command for command, *_ in tour.fields} == list_leaf_commands() - NOT_TOURED

@@ -2,15 +2,17 @@
 
 import pytest
 
-from tests.support.agents import Agents, stories_in, task_of
+from tests.support.agents import Agents, get_task, parse_stories
 from tests.support.feeds import serve_real_feed
-from tests.support.installed import git_url, install
+from tests.support.installed import install, make_git_repository
 
 
 @pytest.fixture(params=["wheel", "git URL"])
 def installed(request, real_data, tmp_path):
     from_git = request.param == "git URL"
-    source = git_url(tmp_path / "project") if from_git else request.getfixturevalue("wheel")
+    source = (
+        make_git_repository(tmp_path / "project") if from_git else request.getfixturevalue("wheel")
+    )
     return install(source, tmp_path / "env")
 
 
@@ -35,7 +37,7 @@ def test_from_real_feeds_to_a_live_post_and_back_into_the_prompt(
     assert [post["status"] for post in wordpress.posts()] == ["draft"] * 3
     assert sorted(post["title"]["raw"] for post in wordpress.posts()) == titles
     assert sorted(draft[0]["title"] for draft in wechat.drafts.values()) == titles
-    assert "MONA L05" not in task_of(agents.chats("topic")[0])  # an advertisement
+    assert "MONA L05" not in get_task(agents.chats("topic")[0])  # an advertisement
 
     chosen = first["articles"][1]
     approval = home.run("drafts", "approve", chosen["id"])
@@ -51,7 +53,7 @@ def test_from_real_feeds_to_a_live_post_and_back_into_the_prompt(
     second = home.json("run")
 
     prompt = agents.chats("topic")[0]
-    assert f"{chosen['title']}（阅读 12345）" in task_of(prompt)
-    assert not any(line.startswith(tuple(titles)) for line in stories_in(prompt).values())
+    assert f"{chosen['title']}（阅读 12345）" in get_task(prompt)
+    assert not any(line.startswith(tuple(titles)) for line in parse_stories(prompt).values())
     assert len(second["articles"]) == 3
     assert not {article["title"] for article in second["articles"]} & set(titles)

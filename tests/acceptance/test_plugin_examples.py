@@ -1,7 +1,7 @@
 import re
 
 from publisher.domain.time import system_clock
-from tests.support.agents import role_of
+from tests.support.agents import find_role
 from tests.support.home import wait_for
 from tests.support.model import calls
 from tests.support.plugins import EXAMPLES, Intranet, add_examples, add_plugin
@@ -10,8 +10,8 @@ TOKEN = "wiki-token-0123456789"
 ARTICLE = f"# Title\n\nShort. {'Very ' * 70}long.\n"
 
 
-def as_documented(newsroom):
-    home, site = newsroom.home, newsroom.site
+def as_documented(harness):
+    home, site = harness.home, harness.site
     add_examples(home, *(path.stem for path in EXAMPLES.glob("*.py")))
     manual = (EXAMPLES.parents[1] / "plugins.md").read_text()
     for name, text in re.findall(r"```yaml\n# (\S+)\n(.*?)```", manual, re.DOTALL):
@@ -24,38 +24,38 @@ def as_documented(newsroom):
     listed = [
         {"name": e["title"], "html_url": e["link"], "body": e["summary"], "published_at": now}
         | {"prerelease": number > 0}
-        for number, e in enumerate(newsroom.news.entries)
+        for number, e in enumerate(harness.news.entries)
     ]
     site.serve("/releases", listed)
 
     def respond(chat):
-        if role_of(chat) != "probe":
-            return newsroom.agents(chat)
+        if find_role(chat) != "probe":
+            return harness.agents(chat)
         return "Done." if chat["messages"][2:] else calls(("define", {"term": "canary"}))
 
-    newsroom.model.respond = respond
+    harness.model.respond = respond
 
 
-def test_every_example_works_with_the_manuals_settings(newsroom):
-    home, intranet = newsroom.home, Intranet(newsroom.site)
-    as_documented(newsroom)
+def test_every_example_works_with_the_manuals_settings(harness):
+    home, intranet = harness.home, Intranet(harness.site)
+    as_documented(harness)
 
     home.run("run")
 
     [page] = intranet.pages
     assert "Quillon" in page["title"] and "Thanks for reading." in page["html"]
     assert "public" not in page
-    last = newsroom.model.chats[-1]
+    last = harness.model.chats[-1]
     assert last["messages"][-1]["content"] == "A release to a few users first"
     assert list(last["tools"][0]["function"]["parameters"]["properties"]) == ["term"]
-    [message] = [each for each in newsroom.site.requests if each.path.startswith("/hook")]
+    [message] = [each for each in harness.site.requests if each.path.startswith("/hook")]
     assert message.json() == {"text": "1 draft(s) wait for review."}
 
     home.run("drafts", "approve", 1)
     assert page["public"]
     home.write("access.log", '"GET /read/1 HTTP/1.1"\n' * 3 + '"GET /read/12 HTTP/1.1"\n')
     home.run("metrics", "sync")
-    with newsroom.store.readership.transaction() as book:
+    with harness.store.readership.transaction() as book:
         assert book.of_articles([1], "wiki")[1].reads == 3
 
     stored = b"".join(p.read_bytes() for p in (home.path / "data").rglob("*") if p.is_file())

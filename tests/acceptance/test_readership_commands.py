@@ -3,21 +3,21 @@ from threading import Event
 
 import pytest
 
-from tests.support.editor import OURS
+from tests.support.editor import SAMPLE_CONTENT
 from tests.support.home import wait_for
-from tests.support.wechat_statistics import CALL, Statistics
+from tests.support.wechat_statistics import CALL, WeChatStatistics
 
 
 @pytest.fixture
-def sent(newsroom, editor, wechat):
+def sent(harness, editor, wechat):
     """An article that was sent by hand nine days ago, with the account's statistics."""
-    newsroom.ahead, wechat.clock = timedelta(days=-9), newsroom.clock
-    newsroom.configure({"mp": wechat.settings()})
+    harness.clock_offset, wechat.clock = timedelta(days=-9), harness.clock
+    harness.configure({"mp": wechat.settings()})
     editor.approve(article := editor.add())
-    statistics = Statistics(wechat)
-    statistics.read(wechat.send(wechat.place_of(OURS.title)[0]), 64, title="渡轮起飞了")
+    statistics = WeChatStatistics(wechat)
+    statistics.read(wechat.send(wechat.place_of(SAMPLE_CONTENT.title)[0]), 64, title="渡轮起飞了")
     editor.look(article)
-    newsroom.ahead = timedelta()
+    harness.clock_offset = timedelta()
     return str(article)
 
 
@@ -37,7 +37,7 @@ def test_an_account_with_no_api_is_asked_for_its_reads(home, wechat, sent):
     wechat.verified = False
 
     assert "mp: reads unavailable" in home.run("metrics", "sync").out
-    assert f"{sent} at mp: {OURS.title}" in home.run("drafts", "list").err
+    assert f"{sent} at mp: {SAMPLE_CONTENT.title}" in home.run("drafts", "list").err
     assert "not a count" in home.run("metrics", "set", sent, "lots", code=2).err
     assert home.json("metrics", "set", sent, "1.2万")["reads"] == 12_000
     assert "no reads" not in home.run("drafts", "list").err

@@ -14,10 +14,15 @@ from packaging.utils import canonicalize_name
 
 from publisher.config.models import ModelSettings
 from tests.support.agents import Agents
+from tests.support.docker_image import (
+    DockerImage,
+    PackageMirror,
+    find_service_tool,
+    read_dockerfile,
+)
+from tests.support.harness import NewsFeed
 from tests.support.home import wait_for
-from tests.support.image import Image, Mirror, instructions, service_tool
-from tests.support.needs import ROOT, lacking
-from tests.support.newsroom import News
+from tests.support.prerequisites import ROOT, skip_for_lack_of
 
 EXAMPLE = (ROOT / ".env.example").read_text(encoding="utf-8")
 MODEL_TIMEOUT = ModelSettings(model="any").max_reply_time.total_seconds()
@@ -27,7 +32,7 @@ def composed(folder, variables):
     """The services, as Compose understands them beside this .env."""
     shutil.copy(ROOT / "docker-compose.yml", folder)
     (folder / ".env").write_bytes(variables.encode())
-    command = [service_tool("compose/bin/docker-compose"), "config", "--format", "json"]
+    command = [find_service_tool("compose/bin/docker-compose"), "config", "--format", "json"]
     done = subprocess.run(command, cwd=folder, env={"HOME": folder}, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout.replace("$$", "$"))["services"]  # It prints a $ doubled.
@@ -43,13 +48,13 @@ def example_with(**values):
 
 def test_the_example_gives_one_daemon_on_loopback_with_one_volume_and_time_to_drain(tmp_path):
     [(name, daemon)] = composed(tmp_path, EXAMPLE).items()
-    image = dict(instructions())
+    image = dict(read_dockerfile())
 
     [port], [volume] = daemon["ports"], daemon["volumes"]
     assert (name, port["host_ip"], port["target"]) == ("daemon", "127.0.0.1", int(image["EXPOSE"]))
     assert (volume["type"], volume["target"]) == ("volume", image["VOLUME"])
     assert image["USER"] == "publisher" and "user" not in daemon
-    assert f"BASE_IMAGE={daemon['build']['args']['BASE_IMAGE']}" == instructions()[0][1]
+    assert f"BASE_IMAGE={daemon['build']['args']['BASE_IMAGE']}" == read_dockerfile()[0][1]
     assert not daemon["build"]["args"]["POSTGRES_IMAGE"]  # which SQLite need not download
     assert int(re.fullmatch(r"(\d+)m0s", daemon["stop_grace_period"])[1]) * 60 > MODEL_TIMEOUT
 
@@ -74,7 +79,7 @@ def test_the_examples_options_add_postgresql_workers_mirrors_and_a_folder(tmp_pa
     services = composed(tmp_path, uncommented)
     daemon, worker, database = map(services.get, ("daemon", "worker", "database"))
 
-    image = dict(instructions())
+    image = dict(read_dockerfile())
     assert worker["command"] == ["publisher", "worker", "--port", image["EXPOSE"]]
     assert f"'127.0.0.1', {image['EXPOSE']})" in image["HEALTHCHECK"]
     assert worker["scale"] == 2 and "healthcheck" not in worker  # so the image's applies
@@ -94,9 +99,11 @@ def test_the_examples_options_add_postgresql_workers_mirrors_and_a_folder(tmp_pa
 @pytest.fixture
 def image():
     # Not in tmp_path, which no other user may enter.
-    with tempfile.TemporaryDirectory() as root, Mirror() as mirror:
+    with tempfile.TemporaryDirectory() as root, PackageMirror() as mirror:
         # By a name, and so as a proxy, because pip trusts plain HTTP on loopback anyway.
-        yield Image(Path(root)).build(mirror.url, PIP_INDEX_URL="http://me:pw@mirror.test:81/")
+        yield DockerImage(Path(root)).build(
+            mirror.url, PIP_INDEX_URL="http://me:pw@mirror.test:81/"
+        )
 
 
 @contextmanager
@@ -123,7 +130,7 @@ def test_the_image_installs_makes_its_home_takes_commands_drains_and_restarts(
     """One test, since each would pay for the install."""
     assert unpinned(image) == {"publisher-daemon"}
     home, log, agents = image.folder, tmp_path / "log", Agents(model)
-    flags = f'--language en --interests "AI, 工具" --source {News(site).url}'
+    flags = f'--language en --interests "AI, 工具" --source {NewsFeed(site).url}'
     variables = example_with(TZ="Asia/Shanghai", PUBLISHER_INIT=flags, **model.env)
     environment = composed(tmp_path, variables)["daemon"]["environment"]
 
@@ -180,7 +187,7 @@ def test_the_image_installs_makes_its_home_takes_commands_drains_and_restarts(
 
 def test_systemd_accepts_the_unit_and_gives_it_time_to_drain(tmp_path):
     if not shutil.which("systemd-analyze"):
-        lacking("systemd-analyze", "scripts/service-tools")
+        skip_for_lack_of("systemd-analyze", "scripts/service-tools")
     text = (ROOT / "deploy/publisher.service").read_text()
     unit = tmp_path / "publisher.service"
     unit.write_text(text.replace("/opt/publisher/bin/publisher", shutil.which("true")))

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.home import wait_for
-from tests.support.late_writes import age_writes, done_by_people_there, there
+from tests.support.late_writes import age_writes, list_remote_actions, read_post_state
 
 
 class SlowSave:
@@ -34,8 +34,8 @@ class SlowSave:
 
 
 @pytest.fixture
-def article(newsroom, editor, wordpress):
-    newsroom.configure({"blog": wordpress.settings() | {"featured_image": False}})
+def article(harness, editor, wordpress):
+    harness.configure({"blog": wordpress.settings() | {"featured_image": False}})
     return editor.add()
 
 
@@ -45,46 +45,49 @@ def slow(wordpress, home):
 
 
 def test_a_killed_release_that_lands_after_a_withdrawal_ends_down(
-    newsroom, editor, home, wordpress, article, slow
+    harness, editor, home, wordpress, article, slow
 ):
     slow.kill_during("drafts", "approve", str(article))
 
     with home.launch("drafts", "withdraw", str(article)) as withdrawing:
-        wait_for(lambda: newsroom.deliveries(article)["blog"].watch_at)
-        assert there(wordpress) == ("draft", "fly") and withdrawing.poll() is None
+        wait_for(lambda: harness.deliveries(article)["blog"].watch_at)
+        assert read_post_state(wordpress) == ("draft", "fly") and withdrawing.poll() is None
         slow.land()
         said, _ = withdrawing.communicate(timeout=60)
 
     assert withdrawing.returncode == 0 and "[withdrawn]" in said
-    assert there(wordpress) == ("draft", "fly") and done_by_people_there(newsroom, article) == []
+    assert (
+        read_post_state(wordpress) == ("draft", "fly")
+        and list_remote_actions(harness, article) == []
+    )
 
 
 def test_a_withdrawal_that_is_not_yet_sure_says_so_and_fails(
-    newsroom, editor, home, wordpress, article, slow
+    harness, editor, home, wordpress, article, slow
 ):
     slow.kill_during("drafts", "approve", str(article))
-    age_writes(newsroom)
+    age_writes(harness)
 
     unsure = home.run("drafts", "withdraw", str(article), code=1)
 
     assert "may be live" in unsure.out and "withdrawn" not in unsure.out + unsure.err
     slow.land()
     home.run("resume")
-    assert there(wordpress) == ("draft", "fly") and editor.status(article) == "withdrawn"
+    assert read_post_state(wordpress) == ("draft", "fly") and editor.status(article) == "withdrawn"
 
 
 def test_a_killed_edit_that_lands_after_an_approval_is_known_as_ours(
-    newsroom, editor, home, wordpress, article, slow
+    harness, editor, home, wordpress, article, slow
 ):
     second = home.write("second.md", "# Notes from the harbour\n\nThe ferries now glide.\n")
     slow.kill_during("drafts", "edit", str(article), "--file", str(second))
-    newsroom.store.deliveries.revoke_leases()
+    harness.store.deliveries.revoke_leases()
     editor.edit(article, markdown="The ferries now drift.\n")
     editor.approve(article, accept_flags=True)
 
     slow.land()
-    assert there(wordpress) == ("draft", "glide")
+    assert read_post_state(wordpress) == ("draft", "glide")
     home.run("resume")
 
-    assert there(wordpress) == ("publish", "drift")
-    assert done_by_people_there(newsroom, article) == []
+    assert read_post_state(wordpress) == ("publish", "drift")
+    assert list_remote_actions(harness, article) == []

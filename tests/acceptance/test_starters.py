@@ -1,28 +1,28 @@
 import signal
 
-from tests.support.starters import Divers, request_of, start
+from tests.support.starters import DeepDiveAgents, init_starter, parse_request
 
 
-def test_a_killed_deep_dive_resumes_without_repeating_a_finished_branch(newsroom):
-    start(newsroom, "deep-dive")
-    home, divers = newsroom.home, Divers(newsroom)
-    usual = divers.researcher
+def test_a_killed_deep_dive_resumes_without_repeating_a_finished_branch(harness):
+    init_starter(harness, "deep-dive")
+    home, deep_dive_agents = harness.home, DeepDiveAgents(harness)
+    usual = deep_dive_agents.researcher
 
     def die_in_the_last_branch(chat):
-        if request_of(chat)["earlier_answers"] and chat["messages"][2:]:
+        if parse_request(chat)["earlier_answers"] and chat["messages"][2:]:
             process.kill()
         return usual(chat)
 
-    divers.researcher = die_in_the_last_branch
+    deep_dive_agents.researcher = die_in_the_last_branch
     with home.launch("run", "deep-dive", "--topic", "New machines") as process:
         process.communicate(timeout=120)
     assert process.returncode == -signal.SIGKILL
-    del divers.researcher
-    before = len(newsroom.model.chats)
+    del deep_dive_agents.researcher
+    before = len(harness.model.chats)
     resumed = home.run("resume")
 
-    assert divers.begun() == ["Marrow", "Quillon", "Tessellate"]
-    again = [request_of(chat) for chat in newsroom.model.chats[before:] if request_of(chat)]
+    assert deep_dive_agents.begun() == ["Marrow", "Quillon", "Tessellate"]
+    again = [parse_request(chat) for chat in harness.model.chats[before:] if parse_request(chat)]
     assert [each["question"][:10] for each in again] == ["Tessellate"]  # the turn in flight
     assert "research “Tessellate and the others: what next?” done" in resumed.err
     assert "Run 1: done. 1 article(s)" in resumed.out and len(home.markdown_files) == 1

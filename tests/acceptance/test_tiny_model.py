@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.support.needs import ROOT, lacking
-from tests.support.newsroom import HEADLINES, News
+from tests.support.harness import HEADLINES, NewsFeed
+from tests.support.prerequisites import ROOT, skip_for_lack_of
 
 SCRIPT = ROOT / "scripts" / "llm-up"
 
@@ -22,7 +22,7 @@ def tiny_model(tmp_path_factory):
             [SCRIPT, folder, port], capture_output=True, text=True, timeout=180
         )
         if "not installed" in started.stderr:
-            lacking("a tiny language model", "on Linux, run `scripts/llm-up --install`")
+            skip_for_lack_of("a tiny language model", "on Linux, run `scripts/llm-up --install`")
         assert started.returncode == 0, started.stderr
         yield {"model": "smollm2", "base_url": started.stdout.strip()}
     finally:
@@ -40,7 +40,7 @@ def steps(max_tokens):
 # A topic of the editor's own takes the run past the topic agent, to the writer.
 @pytest.mark.parametrize("order", [(), ("--topic", "Quillon database")], ids=["picks", "writes"])
 def test_a_run_ends_in_a_flagged_draft_or_a_clear_failure(home, site, tiny_model, order):
-    news = News(site, headlines=HEADLINES[:1])
+    news = NewsFeed(site, headlines=HEADLINES[:1])
     home.settings(models={"tiny": tiny_model})
     home.workflow(language="en", sources=[news.url], topics=1, length=100, steps=steps(60))
 

@@ -38,9 +38,9 @@ def gate_before_the_writer(agents):
     return gate
 
 
-def finished(newsroom, run_id):
-    wait_for(lambda: newsroom.store.runs.get(run_id).finished_at)
-    return newsroom.store.runs.get(run_id)
+def finished(harness, run_id):
+    wait_for(lambda: harness.store.runs.get(run_id).finished_at)
+    return harness.store.runs.get(run_id)
 
 
 @pytest.fixture
@@ -59,18 +59,18 @@ def frozen(postgres_cluster, database_url):
     return freeze
 
 
-def test_a_slot_is_fired_once_and_each_worker_takes_eight_runs(newsroom):
-    home, slot, may_answer = newsroom.home, system_clock() - timedelta(hours=1), Event()
-    local = slot.astimezone(newsroom.services.zone)
-    cron, runs = f"{local.minute} {local.hour} * * *", newsroom.store.runs
-    newsroom.ahead = -timedelta(days=5)
+def test_a_slot_is_fired_once_and_each_worker_takes_eight_runs(harness):
+    home, slot, may_answer = harness.home, system_clock() - timedelta(hours=1), Event()
+    local = slot.astimezone(harness.services.zone)
+    cron, runs = f"{local.minute} {local.hour} * * *", harness.store.runs
+    harness.clock_offset = -timedelta(days=5)
     for name in (f"account-{number}" for number in range(18)):
         home.workflow(name, schedule=cron, steps=[{"name": "greet", "prompt": "Say hello."}])
         runs.scheduled_since(name, f"{cron} Asia/Shanghai")
-    newsroom.model.respond = lambda _: may_answer.wait(60) and "Hello."
+    harness.model.respond = lambda _: may_answer.wait(60) and "Hello."
 
     with home.worker("one") as one, home.daemon():
-        wait_for(lambda: len(newsroom.model.chats) >= 16)
+        wait_for(lambda: len(harness.model.chats) >= 16)
         assert Counter(run.status for run in runs.unfinished()) == {"running": 16, "queued": 2}
         assert one.log().count("run.running") == home.log.read_text().count("run.running") == 8
         may_answer.set()
@@ -79,48 +79,48 @@ def test_a_slot_is_fired_once_and_each_worker_takes_eight_runs(newsroom):
     assert [(run.status, run.epoch) for run in runs.latest(None, 99)] == [("done", 1)] * 18
 
 
-def test_a_killed_workers_run_is_taken_over_before_its_workflows_next_run(newsroom):
-    newsroom.configure(topics=1)
-    home, gate = newsroom.home, gate_before_the_writer(newsroom.agents)
-    first, second = (start_run(newsroom.services, None).id for _ in range(2))
+def test_a_killed_workers_run_is_taken_over_before_its_workflows_next_run(harness):
+    harness.configure(topics=1)
+    home, gate = harness.home, gate_before_the_writer(harness.agents)
+    first, second = (start_run(harness.services, None).id for _ in range(2))
     with home.worker("one") as one:
         assert gate.reached.wait(60)
         with home.worker("two"):
-            assert newsroom.store.runs.get(second).status == "queued"
+            assert harness.store.runs.get(second).status == "queued"
             one.kill()
-            runs = [finished(newsroom, run) for run in (first, second)]
+            runs = [finished(harness, run) for run in (first, second)]
     gate.opened.set()
 
     assert [(run.status, run.epoch) for run in runs] == [("done", 2), ("done", 1)]
     assert runs[0].finished_at < runs[1].finished_at
-    assert [len(newsroom.agents.chats(role)) for role in ("topic", "writer")] == [4, 3]
+    assert [len(harness.agents.chats(role)) for role in ("topic", "writer")] == [4, 3]
     assert len(home.markdown_files) == 2
 
 
-def test_a_frozen_worker_that_wakes_changes_nothing_and_works_on(newsroom, frozen):
-    newsroom.configure(topics=1)
-    home, store, gate = newsroom.home, newsroom.store, gate_before_the_writer(newsroom.agents)
-    run_id = start_run(newsroom.services, None).id
+def test_a_frozen_worker_that_wakes_changes_nothing_and_works_on(harness, frozen):
+    harness.configure(topics=1)
+    home, store, gate = harness.home, harness.store, gate_before_the_writer(harness.agents)
+    run_id = start_run(harness.services, None).id
 
     def record():
         [article] = store.articles.of_run(run_id)
         own = article, store.articles.revisions(article.id), store.articles.history(article.id)
-        return store.runs.get(run_id), store.runs.entries(run_id), own, len(newsroom.model.chats)
+        return store.runs.get(run_id), store.runs.entries(run_id), own, len(harness.model.chats)
 
     with home.worker("one") as one:
         assert gate.reached.wait(60)
         with frozen(one), home.worker("two"):
-            assert finished(newsroom, run_id).status == "done"
+            assert finished(harness, run_id).status == "done"
             before = record()
             gate.opened.set()
         assert record() == before
-        assert store.spending.of_run(run_id).calls == len(newsroom.model.chats)
-        assert finished(newsroom, start_run(newsroom.services, None).id).status == "done"
+        assert store.spending.of_run(run_id).calls == len(harness.model.chats)
+        assert finished(harness, start_run(harness.services, None).id).status == "done"
 
 
-def test_a_worker_frozen_just_before_it_posts_never_sends_the_post(newsroom, wechat, frozen):
-    newsroom.configure({"mp": wechat.settings()})
-    home, gate = newsroom.home, Gate()
+def test_a_worker_frozen_just_before_it_posts_never_sends_the_post(harness, wechat, frozen):
+    harness.configure({"mp": wechat.settings()})
+    home, gate = harness.home, Gate()
     wechat.fail("material/add_material", gate, after=True)  # the last call before draft/add
     with (
         home.worker("one") as one,
@@ -129,17 +129,17 @@ def test_a_worker_frozen_just_before_it_posts_never_sends_the_post(newsroom, wec
         assert gate.reached.wait(60)
         add.kill()
         with frozen(one), home.worker("two"):
-            wait_for(lambda: newsroom.deliveries(1)["mp"].status == "draft")
+            wait_for(lambda: harness.deliveries(1)["mp"].status == "draft")
             gate.opened.set()
 
     assert len(wechat.calls("draft/add")) == len(wechat.drafts) == 1
     assert len(wechat.calls("stable_token")) == 1
 
 
-def test_sigterm_drains_and_another_worker_buys_nothing_again(newsroom):
-    newsroom.configure(topics=1)
-    home, gate = newsroom.home, gate_before_the_writer(newsroom.agents)
-    run_id = start_run(newsroom.services, None).id
+def test_sigterm_drains_and_another_worker_buys_nothing_again(harness):
+    harness.configure(topics=1)
+    home, gate = harness.home, gate_before_the_writer(harness.agents)
+    run_id = start_run(harness.services, None).id
     with home.worker("one") as one:
         assert gate.reached.wait(60)
         with home.worker("two"):
@@ -147,16 +147,16 @@ def test_sigterm_drains_and_another_worker_buys_nothing_again(newsroom):
             wait_for(lambda: "daemon.draining" in one.log())
             gate.opened.set()
             assert one.wait(60) == 0
-            assert finished(newsroom, run_id).status == "done"
-    assert [len(newsroom.agents.chats(role)) for role in ("writer", "publisher")] == [1, 1]
+            assert finished(harness, run_id).status == "done"
+    assert [len(harness.agents.chats(role)) for role in ("writer", "publisher")] == [1, 1]
 
 
 def test_a_draining_worker_keeps_its_heartbeat_for_a_slow_call(
-    newsroom, postgres_cluster, database_url
+    harness, postgres_cluster, database_url
 ):
-    newsroom.configure(topics=1)
-    gate, _ = gate_before_the_writer(newsroom.agents), start_run(newsroom.services, None)
-    with newsroom.home.worker("one") as one:
+    harness.configure(topics=1)
+    gate, _ = gate_before_the_writer(harness.agents), start_run(harness.services, None)
+    with harness.home.worker("one") as one:
         assert gate.reached.wait(60)
         one.terminate()
         workers = "SELECT last_heartbeat FROM procrastinate_workers"
@@ -169,11 +169,11 @@ def test_a_draining_worker_keeps_its_heartbeat_for_a_slow_call(
 
 
 def test_a_worker_that_loses_the_database_carries_its_run_on(
-    newsroom, postgres_cluster, database_url
+    harness, postgres_cluster, database_url
 ):
-    newsroom.configure(topics=1)
-    gate, run_id = gate_before_the_writer(newsroom.agents), start_run(newsroom.services, None).id
-    with newsroom.home.worker("one") as one:
+    harness.configure(topics=1)
+    gate, run_id = gate_before_the_writer(harness.agents), start_run(harness.services, None).id
+    with harness.home.worker("one") as one:
         assert gate.reached.wait(60)
         postgres_cluster.sql(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
@@ -182,25 +182,25 @@ def test_a_worker_that_loses_the_database_carries_its_run_on(
         )
         wait_for(lambda: one.log().count("worker.joined") == 2)
         gate.opened.set()
-        assert finished(newsroom, run_id).status == "done"
-    assert len(newsroom.home.markdown_files) == 1
+        assert finished(harness, run_id).status == "done"
+    assert len(harness.home.markdown_files) == 1
 
 
-def test_the_daily_cap_counts_what_another_worker_spent(newsroom):
-    home = newsroom.home
+def test_the_daily_cap_counts_what_another_worker_spent(harness):
+    home = harness.home
     home.workflow(steps=[{"name": "greet", "prompt": "Say hello."}])
     home.settings(daily_cap={"tokens": 1})
-    newsroom.model.respond = lambda _: "Hello."
+    harness.model.respond = lambda _: "Hello."
     with home.worker("one"):
         assert home.json("run")["status"] == "done"
     with home.worker("two"):
         assert home.json("run")["status"] == "waiting"
-    assert len(newsroom.model.chats) == 1
+    assert len(harness.model.chats) == 1
 
 
-def test_commands_hand_their_work_to_a_worker_and_do_it_themselves_without_one(newsroom):
-    newsroom.configure(topics=2)
-    home = newsroom.home
+def test_commands_hand_their_work_to_a_worker_and_do_it_themselves_without_one(harness):
+    harness.configure(topics=2)
+    home = harness.home
     with home.worker("one") as one:
         result = home.run("run", "--json")
         first, second = (article["id"] for article in result.json["articles"])
@@ -210,12 +210,12 @@ def test_commands_hand_their_work_to_a_worker_and_do_it_themselves_without_one(n
 
     home.run("drafts", "approve", second)
 
-    assert newsroom.deliveries(int(second))["files"].status == "live"
+    assert harness.deliveries(int(second))["files"].status == "live"
     assert {each.name for each in home.path.glob("data/*")} <= {"backups"}
 
 
-def test_a_worker_given_a_port_serves_only_its_health(newsroom, postgres_cluster, database_url):
-    with newsroom.home.worker("one", "--port", 0) as worker:
+def test_a_worker_given_a_port_serves_only_its_health(harness, postgres_cluster, database_url):
+    with harness.home.worker("one", "--port", 0) as worker:
         [listening] = (line for line in worker.log().splitlines() if "worker.listening" in line)
         where = json.loads(listening)
 

@@ -16,7 +16,7 @@ def refusal(action, *arguments):
     return str(raised.value)
 
 
-def test_a_refusal_has_the_status_in_chinese_and_the_editors_reason_as_typed(newsroom, editor):
+def test_a_refusal_has_the_status_in_chinese_and_the_editors_reason_as_typed(harness, editor):
     article = editor.add()
     editor.reject(article, "Too {thin}.")
 
@@ -30,10 +30,10 @@ def test_a_refusal_has_the_status_in_chinese_and_the_editors_reason_as_typed(new
     )
 
 
-def test_advice_names_a_command_only_at_the_command_line(newsroom, editor):
+def test_advice_names_a_command_only_at_the_command_line(harness, editor):
     article = editor.add()
 
-    message = refusal(drafts.withdraw, newsroom.services, article, "mei")
+    message = refusal(drafts.withdraw, harness.services, article, "mei")
 
     problem = f"文章 {article} 还没有在任何渠道发出。"
     assert translate(message, "zh") == (
@@ -42,22 +42,22 @@ def test_advice_names_a_command_only_at_the_command_line(newsroom, editor):
     assert translate(message, "zh", on_desk=True) == f"{problem}退稿即可删除各处的草稿。"
 
 
-def test_a_note_that_is_too_long(newsroom):
-    message = refusal(memory.add_note, newsroom.services, "daily", "k" * 41, "No funding rounds.")
+def test_a_note_that_is_too_long(harness):
+    message = refusal(memory.add_note, harness.services, "daily", "k" * 41, "No funding rounds.")
 
     assert translate(message, "zh") == "备忘的名称须为 1 到 40 个字，现在是 41 个。"
 
 
 @pytest.mark.both_databases
-def test_a_deliverys_stored_note_and_hold(newsroom, editor):
+def test_a_deliverys_stored_note_and_hold(harness, editor):
     article = editor.add()
-    [draft] = (newsroom.home.path / "out").rglob("*.md")
+    [draft] = (harness.home.path / "out").rglob("*.md")
     draft.unlink()
 
     editor.look(article)
-    [deleted] = newsroom.store.deliveries.of_article(article)
+    [deleted] = harness.store.deliveries.of_article(article)
     editor.approve(article)
-    [held] = newsroom.store.deliveries.of_article(article)
+    [held] = harness.store.deliveries.of_article(article)
 
     assert [translate(note, "zh") for note in deleted.remote.notes] == [
         "有人在那边删除了它，这里不再处理。"
@@ -65,12 +65,12 @@ def test_a_deliverys_stored_note_and_hold(newsroom, editor):
     assert translate(held.fault.message, "zh") == "有人在那边删除了它，所以没有发表。"
 
 
-def test_doctors_findings(newsroom):
-    url = newsroom.site.serve("/hook", lambda _: "ok")
-    newsroom.home.settings(notify=url.replace("http:", "json:"))
-    newsroom.reopen()
+def test_doctors_findings(harness):
+    url = harness.site.serve("/hook", lambda _: "ok")
+    harness.home.settings(notify=url.replace("http:", "json:"))
+    harness.reopen()
 
-    [channel] = [each for each in run_diagnostics(newsroom.services) if each.kind == "notify"]
+    [channel] = [each for each in run_diagnostics(harness.services) if each.kind == "notify"]
 
     assert [translate(each.message, "zh") for each in channel.findings] == [
         "这是 JSON 的地址。可以用 `publisher doctor --notify` 发一条测试消息。",

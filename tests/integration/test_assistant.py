@@ -23,75 +23,75 @@ from tests.support.model import calls, refusal
 MEI = Asker("desk", "mei")
 
 
-def ask(newsroom, question="Well?"):
-    services = newsroom.services
+def ask(harness, question="Well?"):
+    services = harness.services
     return answer_question(services, MEI, record_question(services, MEI, question))
 
 
-def call_tool(newsroom, name, **arguments):
+def call_tool(harness, name, **arguments):
     """The model makes one call, and answers with its result."""
 
     def respond(chat):
         if not chat["messages"][0]["content"].startswith("You assist"):
-            return newsroom.agents(chat)
+            return harness.agents(chat)
         last = chat["messages"][-1]
         return last["content"] if last["role"] == "tool" else calls((name, arguments))
 
-    newsroom.model.respond = respond
+    harness.model.respond = respond
 
 
-def tool_result(newsroom, name, **arguments):
-    call_tool(newsroom, name, **arguments)
-    ask(newsroom)
-    return newsroom.model.chats[-1]["messages"][-1]["content"]
+def tool_result(harness, name, **arguments):
+    call_tool(harness, name, **arguments)
+    ask(harness)
+    return harness.model.chats[-1]["messages"][-1]["content"]
 
 
-def add_draft(newsroom):
-    newsroom.configure(topics=1)
-    [article] = newsroom.articles(newsroom.run())
+def add_draft(harness):
+    harness.configure(topics=1)
+    [article] = harness.articles(harness.run())
     return article
 
 
-def answered(newsroom):
-    wait_for(lambda: newsroom.store.conversations.latest(MEI.key, 1)[0].finished_at)
+def answered(harness):
+    wait_for(lambda: harness.store.conversations.latest(MEI.key, 1)[0].finished_at)
 
 
 @pytest.mark.both_databases
-def test_each_tool_tells_of_our_own_data(newsroom):
-    article = add_draft(newsroom)
-    newsroom.home.write("reads.csv", f"title,date,reads\nAn old hit,{newsroom.services.today},4321")
-    newsroom.home.run("metrics", "import", "reads.csv")
-    newsroom.model.respond = lambda _: refusal(401, "Wrong key.")
-    failed = newsroom.run()
+def test_each_tool_tells_of_our_own_data(harness):
+    article = add_draft(harness)
+    harness.home.write("reads.csv", f"title,date,reads\nAn old hit,{harness.services.today},4321")
+    harness.home.run("metrics", "import", "reads.csv")
+    harness.model.respond = lambda _: refusal(401, "Wrong key.")
+    failed = harness.run()
 
-    assert "reads: 4321" in tool_result(newsroom, "performance", days=7)
-    assert article.title in tool_result(newsroom, "search_coverage", query=article.topic.title)
-    assert article.title in tool_result(newsroom, "list_articles", status="review")
-    assert "This matters to readers" in tool_result(newsroom, "read_article", article_id=article.id)
-    assert f"id: {failed.id}\n" in tool_result(newsroom, "list_runs", status="failed")
-    assert "step: pick\n    state: failed" in tool_result(newsroom, "read_run", run_id=failed.id)
-    assert "no run 99" in tool_result(newsroom, "read_run", run_id=99)
-    newsroom.configure(sources=[f"{newsroom.site.url}/gone.xml"])
-    newsroom.run()
-    newsroom.store.memories.set_note("daily", "tone", "No hype.")
-    overview = tool_result(newsroom, "overview")
+    assert "reads: 4321" in tool_result(harness, "performance", days=7)
+    assert article.title in tool_result(harness, "search_coverage", query=article.topic.title)
+    assert article.title in tool_result(harness, "list_articles", status="review")
+    assert "This matters to readers" in tool_result(harness, "read_article", article_id=article.id)
+    assert f"id: {failed.id}\n" in tool_result(harness, "list_runs", status="failed")
+    assert "step: pick\n    state: failed" in tool_result(harness, "read_run", run_id=failed.id)
+    assert "no run 99" in tool_result(harness, "read_run", run_id=99)
+    harness.configure(sources=[f"{harness.site.url}/gone.xml"])
+    harness.run()
+    harness.store.memories.set_note("daily", "tone", "No hype.")
+    overview = tool_result(harness, "overview")
     assert "404" in overview and "tone: No hype." in overview and "gone.xml" not in overview
 
 
-def test_its_calls_are_counted_and_capped_but_are_no_runs(newsroom):
-    newsroom.home.settings(daily_cap={"tokens": 10})
-    newsroom.reopen()
-    call_tool(newsroom, "overview")
+def test_its_calls_are_counted_and_capped_but_are_no_runs(harness):
+    harness.home.settings(daily_cap={"tokens": 10})
+    harness.reopen()
+    call_tool(harness, "overview")
 
-    assert ask(newsroom).fault.kind == "daily_cap"  # Reached between its two turns.
+    assert ask(harness).fault.kind == "daily_cap"  # Reached between its two turns.
     with pytest.raises(Refused, match="daily cap"):
-        ask(newsroom)
-    spend = newsroom.store.spending.of_day(newsroom.services.today, newsroom.services.zone)
-    assert spend.calls == len(newsroom.model.chats) == 1
-    assert newsroom.store.runs.latest(None, 5) == []
+        ask(harness)
+    spend = harness.store.spending.of_day(harness.services.today, harness.services.zone)
+    assert spend.calls == len(harness.model.chats) == 1
+    assert harness.store.runs.latest(None, 5) == []
 
 
-def test_fifty_turns_stay_within_the_budget_and_keep_an_id_from_the_first(newsroom):
+def test_fifty_turns_stay_within_the_budget_and_keep_an_id_from_the_first(harness):
     def respond(chat):
         if chat["messages"][0]["content"].startswith("You keep the notes"):
             return {"summary": "They talked. " * 900, "facts": ["A forgetful fact."] * 400}
@@ -99,14 +99,14 @@ def test_fifty_turns_stay_within_the_budget_and_keep_an_id_from_the_first(newsro
             return " ".join(re.findall(r"TK-\d+", str(chat["messages"]))) or "I forget."
         return "这是一段很长的回答。" * 40
 
-    newsroom.model.respond = respond
-    ask(newsroom, "Our ticket is TK-88231. Remember it.")
+    harness.model.respond = respond
+    ask(harness, "Our ticket is TK-88231. Remember it.")
     for turn in range(48):
-        ask(newsroom, f"And what about article {turn}, from week {turn + 100}?")
-    newsroom.reopen()
+        ask(harness, f"And what about article {turn}, from week {turn + 100}?")
+    harness.reopen()
 
-    assert ask(newsroom, "Which ticket was it?").answer == "TK-88231"
-    asked = [chat["messages"][1:] for chat in newsroom.model.chats if "tools" in chat]
+    assert ask(harness, "Which ticket was it?").answer == "TK-88231"
+    asked = [chat["messages"][1:] for chat in harness.model.chats if "tools" in chat]
     assert len(asked) == 50 and max(map(estimate_tokens, asked)) <= MAX_THREAD_TOKENS
     assert "Remember it" not in str(asked[-1])
 
@@ -126,73 +126,73 @@ def test_fifty_turns_stay_within_the_budget_and_keep_an_id_from_the_first(newsro
         "MEI",
     ],
 )
-def test_personal_data_is_masked_and_figures_are_not(newsroom, private):
-    newsroom.store.editors.add("mei", "hash")
+def test_personal_data_is_masked_and_figures_are_not(harness, private):
+    harness.store.editors.add("mei", "hash")
     figures = "，2026-12-25 08:00，阅读 1,381,234，run 12, meishi, TK-88231"
 
     assert (
-        PrivacyMask.for_home(newsroom.services)(f"联系{private}{figures}")
+        PrivacyMask.for_home(harness.services)(f"联系{private}{figures}")
         == f"联系[hidden]{figures}"
     )
 
 
-def test_neither_the_model_nor_the_page_gets_personal_data_or_a_secret(newsroom, mei):
-    key, article = newsroom.model.api_key, add_draft(newsroom)
-    reject(newsroom.services, article.id, "mei", f"Ask mei on 13812345678 or a@b.org, key {key}")
-    cancelled = cancel_run(newsroom.services, start_run(newsroom.services, None).id, "former")
+def test_neither_the_model_nor_the_page_gets_personal_data_or_a_secret(harness, mei):
+    key, article = harness.model.api_key, add_draft(harness)
+    reject(harness.services, article.id, "mei", f"Ask mei on 13812345678 or a@b.org, key {key}")
+    cancelled = cancel_run(harness.services, start_run(harness.services, None).id, "former")
 
-    seen = tool_result(newsroom, "read_article", article_id=article.id)
+    seen = tool_result(harness, "read_article", article_id=article.id)
     assert "Ask [hidden] on [hidden] or [hidden], key [hidden]" in seen
-    assert "[hidden] cancelled the run" in tool_result(newsroom, "read_run", run_id=cancelled.id)
-    newsroom.model.script("Call 13912345678.")
-    exchange = ask(newsroom, f"Is {key} right?")
-    assert exchange.answer == "Call [hidden]." and key not in str(newsroom.model.chats)
+    assert "[hidden] cancelled the run" in tool_result(harness, "read_run", run_id=cancelled.id)
+    harness.model.script("Call 13912345678.")
+    exchange = ask(harness, f"Is {key} right?")
+    assert exchange.answer == "Call [hidden]." and key not in str(harness.model.chats)
     assert "13912345678" not in mei.get("/ask").text + mei.get(f"/ask/{exchange.id}").text
 
 
-def test_it_has_no_way_to_approve(newsroom):
-    article = add_draft(newsroom)
+def test_it_has_no_way_to_approve(harness):
+    article = add_draft(harness)
 
-    assert "there is no tool approve" in tool_result(newsroom, "approve", article_id=article.id)
-    assert newsroom.store.articles.get(article.id).status == "review"
+    assert "there is no tool approve" in tool_result(harness, "approve", article_id=article.id)
+    assert harness.store.articles.get(article.id).status == "review"
 
 
-def test_a_proposed_run_starts_once_however_many_confirm_it(newsroom):
-    call_tool(newsroom, "propose_run", topic="芯片")
-    exchange = ask(newsroom)
-    assert newsroom.store.runs.latest(None, 5) == []
+def test_a_proposed_run_starts_once_however_many_confirm_it(harness):
+    call_tool(harness, "propose_run", topic="芯片")
+    exchange = ask(harness)
+    assert harness.store.runs.latest(None, 5) == []
 
     with ThreadPoolExecutor(4) as pool:
         tries = [
-            pool.submit(decide_proposal, newsroom.services, exchange, "mei", yes=True)
+            pool.submit(decide_proposal, harness.services, exchange, "mei", yes=True)
             for _ in "1234"
         ]
 
-    [run] = newsroom.store.runs.latest(None, 5)
+    [run] = harness.store.runs.latest(None, 5)
     assert [each.result() for each in tries if not each.exception()] == [run.id]
-    ask(newsroom)
-    assert f"done. It is run {run.id}." in newsroom.model.chats[-1]["messages"][0]["content"]
+    ask(harness)
+    assert f"done. It is run {run.id}." in harness.model.chats[-1]["messages"][0]["content"]
 
 
 @pytest.mark.parametrize("change", ["another run", "settings", "time"])
-def test_a_proposed_run_lapses_when_things_change(newsroom, change):
-    call_tool(newsroom, "propose_run")
-    exchange = ask(newsroom)
+def test_a_proposed_run_lapses_when_things_change(harness, change):
+    call_tool(harness, "propose_run")
+    exchange = ask(harness)
     if change == "another run":
-        start_run(newsroom.services, None)
+        start_run(harness.services, None)
     elif change == "settings":
-        newsroom.configure(topics=9)
+        harness.configure(topics=9)
     else:
-        newsroom.ahead += timedelta(minutes=61)
+        harness.clock_offset += timedelta(minutes=61)
 
     with pytest.raises(Refused, match="out of date"):
-        decide_proposal(newsroom.services, exchange, "mei", yes=True)
-    assert len(newsroom.store.runs.latest(None, 5)) == (change == "another run")
+        decide_proposal(harness.services, exchange, "mei", yes=True)
+    assert len(harness.store.runs.latest(None, 5)) == (change == "another run")
 
 
-def test_the_command_proposes_and_rejects_only_the_draft_as_it_was(newsroom):
-    article, home = add_draft(newsroom), newsroom.home
-    call_tool(newsroom, "propose_rejection", article_id=article.id, reason="Too dull.")
+def test_the_command_proposes_and_rejects_only_the_draft_as_it_was(harness):
+    article, home = add_draft(harness), harness.home
+    call_tool(harness, "propose_rejection", article_id=article.id, reason="Too dull.")
     first = home.json("ask", "Reject", "it")
     assert first["proposal"]["action"] == "reject"
     home.write("new.md", f"# {article.title}\n\nA better text.")
@@ -201,16 +201,16 @@ def test_the_command_proposes_and_rejects_only_the_draft_as_it_was(newsroom):
     assert "out of date" in home.run("ask", "--confirm", first["id"], code=1).err
     second = home.run("ask", "--new", "--reasoning", "Reject the draft")
     assert "propose_rejection" in second.out and "Its reason: “Too dull.”" in second.out
-    assert "Reject it" not in str(newsroom.model.chats[-1])
+    assert "Reject it" not in str(harness.model.chats[-1])
     done = home.json("ask", "--confirm", re.search(r"--confirm (\d+)", second.out)[1])
     assert (done["status"], done["reason"]) == ("rejected", "Too dull.")
     with pytest.raises(NotFound):
-        newsroom.store.conversations.get(MEI.key, int(first["id"]))
+        harness.store.conversations.get(MEI.key, int(first["id"]))
 
 
-def test_the_desk_does_not_wait_for_a_slow_model_and_keeps_editors_apart(newsroom, desk, mei):
+def test_the_desk_does_not_wait_for_a_slow_model_and_keeps_editors_apart(harness, desk, mei):
     go = Event()
-    newsroom.model.respond = lambda _: go.wait(30) and "<b>Nothing</b> yet."
+    harness.model.respond = lambda _: go.wait(30) and "<b>Nothing</b> yet."
     try:
         page = mei.get("/ask").press("What did best this month?")
         assert page.texts("//*[@data-busy]//*[@class='working']") == ["Looking it up…"]
@@ -218,7 +218,7 @@ def test_the_desk_does_not_wait_for_a_slow_model_and_keeps_editors_apart(newsroo
         assert early.status == 409 and early.texts("//textarea") == ["And last month?"]
     finally:
         go.set()
-    answered(newsroom)
+    answered(harness)
 
     page, lin = mei.get("/ask"), desk.editor("lin")
     assert "<b>Nothing</b> yet." in page.text and not page.tree.xpath("//*[@data-busy]")
@@ -227,45 +227,45 @@ def test_the_desk_does_not_wait_for_a_slow_model_and_keeps_editors_apart(newsroo
 
 
 @pytest.mark.parametrize(("button", "status"), [("同意", "rejected"), ("不同意", "review")])
-def test_the_desk_does_what_was_proposed_only_after_a_yes(newsroom, desk, button, status):
-    article, mei = add_draft(newsroom), desk.editor(language="zh")
-    call_tool(newsroom, "propose_rejection", article_id=article.id, reason="太平淡。Really. No.")
+def test_the_desk_does_what_was_proposed_only_after_a_yes(harness, desk, button, status):
+    article, mei = add_draft(harness), desk.editor(language="zh")
+    call_tool(harness, "propose_rejection", article_id=article.id, reason="太平淡。Really. No.")
     mei.get("/ask").press("提问", question="退掉它")
-    answered(newsroom)
+    answered(harness)
     page = mei.get("/ask")
     assert f"《{article.title}》退稿吗？ 理由：太平淡。Really. No." in page.text
 
     assert not page.press(button).has_button("同意")
-    assert newsroom.store.articles.get(article.id).status == status
+    assert harness.store.articles.get(article.id).status == status
 
 
-def test_a_failed_or_abandoned_answer_does_not_block_the_next(newsroom, mei):
-    newsroom.model.script(refusal(400, "No."), "Fine.")
-    assert ask(newsroom).fault
-    record_question(newsroom.services, MEI, "Its process dies.")
-    newsroom.ahead += timedelta(minutes=11)
+def test_a_failed_or_abandoned_answer_does_not_block_the_next(harness, mei):
+    harness.model.script(refusal(400, "No."), "Fine.")
+    assert ask(harness).fault
+    record_question(harness.services, MEI, "Its process dies.")
+    harness.clock_offset += timedelta(minutes=11)
 
     assert "The answer was cut short" in mei.get("/ask").text
-    assert ask(newsroom).answer == "Fine."
+    assert ask(harness).answer == "Fine."
     with pytest.raises(UsageError, match="1 to 4,000"):
-        ask(newsroom, "x" * 4001)
+        ask(harness, "x" * 4001)
 
 
-def test_each_line_of_input_is_a_question_in_one_conversation(newsroom):
-    newsroom.model.script("One.", "Two.")
-    home, typed = newsroom.home, "\ufeff第一\r\n\r\nSecond".encode()
+def test_each_line_of_input_is_a_question_in_one_conversation(harness):
+    harness.model.script("One.", "Two.")
+    home, typed = harness.home, "\ufeff第一\r\n\r\nSecond".encode()
     command = [*home.program, "ask", "--json"]
     done = subprocess.run(
         command, input=typed, cwd=home.path, env=home.env, capture_output=True, check=True
     )
 
     assert [each["answer"] for each in json.loads(done.stdout)["answers"]] == ["One.", "Two."]
-    said = [each["content"] for each in newsroom.model.chats[-1]["messages"][1:]]
+    said = [each["content"] for each in harness.model.chats[-1]["messages"][1:]]
     assert said == ["第一", "One.", "Second"]
 
 
-def test_with_no_model_it_says_how_to_set_one(newsroom, mei):
-    newsroom.without_model()
+def test_with_no_model_it_says_how_to_set_one(harness, mei):
+    harness.without_model()
 
-    assert "Set LLM_BASE_URL" in newsroom.home.run("ask", "Hello?", code=2).err
+    assert "Set LLM_BASE_URL" in harness.home.run("ask", "Hello?", code=2).err
     assert "Set LLM_BASE_URL" in mei.get("/ask").text

@@ -20,27 +20,27 @@ from publisher.jobs.maintenance import back_up_and_prune
 from publisher.jobs.schedule import queue_due_run
 from publisher.storage import backups
 from publisher.storage.restore import restore
-from tests.support.editor import OURS
+from tests.support.editor import SAMPLE_CONTENT
 from tests.support.home import wait_for
-from tests.support.postgres import PASSWORD, programs
+from tests.support.postgres import PASSWORD, find_postgres_programs
 
 AUTO = {"files": {"type": "markdown", "folder": "out", "release": "auto"}}
 either_way = pytest.mark.parametrize("lost", [False, True], ids=["replacing", "lost"])
 
 
-def back_up(newsroom):
-    return backups.back_up(newsroom.store.database.path, newsroom.home.path / "backup.db")
+def back_up(harness):
+    return backups.back_up(harness.store.database.path, harness.home.path / "backup.db")
 
 
-def go_back(newsroom, lost):
-    path = newsroom.store.database.path
-    newsroom.home.close()
+def go_back(harness, lost):
+    path = harness.store.database.path
+    harness.home.close()
     if lost:
         shutil.rmtree(path.parent)
-    restored = restore(newsroom.home.path / "backup.db", path, newsroom.clock())
-    newsroom.reopen()
-    retry_all_now(newsroom.services)
-    newsroom.work(patience=timedelta(days=2))
+    restored = restore(harness.home.path / "backup.db", path, harness.clock())
+    harness.reopen()
+    retry_all_now(harness.services)
+    harness.work(max_wait=timedelta(days=2))
     return restored.reconciliation
 
 
@@ -52,17 +52,17 @@ def names_in(folder):
     return sorted(file.name.rpartition("-")[0] for file in folder.glob("*"))
 
 
-def test_a_backup_made_amid_writes_is_one_moment_and_private(newsroom):
-    store, stop = newsroom.store, Event()
+def test_a_backup_made_amid_writes_is_one_moment_and_private(harness):
+    store, stop = harness.store, Event()
 
     def write():
         while not stop.is_set():
-            drafts.add(newsroom.services, None, OURS, "mei")
+            drafts.add(harness.services, None, SAMPLE_CONTENT, "mei")
 
     (writer := Thread(target=write)).start()
     try:
         wait_for(lambda: store.articles.latest(None, (), 1))
-        file = back_up(newsroom)
+        file = back_up(harness)
     finally:
         stop.set()
         writer.join()
@@ -72,7 +72,7 @@ def test_a_backup_made_amid_writes_is_one_moment_and_private(newsroom):
     assert count and file.stat().st_mode & 0o077 == 0
 
 
-def test_housekeeping_frees_garbage_that_has_outlived_a_collection(newsroom):
+def test_housekeeping_frees_garbage_that_has_outlived_a_collection(harness):
     def cycle():
         pass
 
@@ -80,45 +80,45 @@ def test_housekeeping_frees_garbage_that_has_outlived_a_collection(newsroom):
     gc.collect()
     del cycle
 
-    back_up_and_prune(newsroom.services)
+    back_up_and_prune(harness.services)
 
     assert alive() is None
 
 
 @pytest.mark.both_databases
-def test_the_daemon_keeps_the_latest_daily_backups_and_touches_no_other(newsroom):
-    folder, place = newsroom.home.path / "data" / "backups", newsroom.store.database.place
+def test_the_daemon_keeps_the_latest_daily_backups_and_touches_no_other(harness):
+    folder, place = harness.home.path / "data" / "backups", harness.store.database.place
     backups.back_up(place, folder / "manual-1.db")
     for _ in range(10):
-        newsroom.ahead += timedelta(hours=12)
-        back_up_and_prune(newsroom.services)
+        harness.clock_offset += timedelta(hours=12)
+        back_up_and_prune(harness.services)
     assert names_in(folder) == ["daily", "daily", "daily", "manual"]
-    assert newsroom.clock() - backups.last_backup_time(place, folder.parent) < timedelta(hours=13)
+    assert harness.clock() - backups.last_backup_time(place, folder.parent) < timedelta(hours=13)
 
 
-def test_a_backup_without_room_is_refused_and_the_old_ones_stay(newsroom, monkeypatch):
-    path = newsroom.store.database.path
-    first = backups.keep_daily_backups(path, path.parent, 1, newsroom.clock())
+def test_a_backup_without_room_is_refused_and_the_old_ones_stay(harness, monkeypatch):
+    path = harness.store.database.path
+    first = backups.keep_daily_backups(path, path.parent, 1, harness.clock())
     monkeypatch.setattr(backups, "_SPARE_BYTES", shutil.disk_usage(path).total)
     with pytest.raises(StorageError, match="Make room"):
-        backups.keep_daily_backups(path, path.parent, 1, newsroom.clock() + timedelta(days=2))
+        backups.keep_daily_backups(path, path.parent, 1, harness.clock() + timedelta(days=2))
     assert list(first.parent.iterdir()) == [first]
 
 
-def test_the_commands_back_up_beside_the_daemon_and_restore_once_it_has_stopped(newsroom, editor):
-    home, first = newsroom.home, editor.add()
-    newsroom.store.database.engine.dispose()
+def test_the_commands_back_up_beside_the_daemon_and_restore_once_it_has_stopped(harness, editor):
+    home, first = harness.home, editor.add()
+    harness.store.database.engine.dispose()
     with home.daemon():
         file = home.json("db", "backup")["file"]
         assert "exists already" in home.run("db", "backup", file, code=1).err
         assert "is in use. Stop the daemon" in home.run("db", "restore", file, code=1).err
         wait_for(lambda: "backup.made" in home.log.read_text())
     editor.reject(first)
-    newsroom.store.database.engine.dispose()
+    harness.store.database.engine.dispose()
 
     kept = home.json("db", "restore", file)["kept"]
     assert editor.status(first) == "review"
-    newsroom.store.database.engine.dispose()
+    harness.store.database.engine.dispose()
     assert "So that nothing is posted twice" in home.run("db", "restore", kept).out
     assert editor.status(first) == "rejected"
 
@@ -134,7 +134,7 @@ def with_a_hole(file):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "told"),
+    ("damage", "told"),
     [
         (lambda file: file.write_bytes(file.read_bytes()[:-9000]), "malformed|damaged"),
         (with_a_hole, "malformed|damaged"),
@@ -143,45 +143,45 @@ def with_a_hole(file):
         (as_newer, r"backup\.db was written by a newer release"),
     ],
 )
-def test_a_bad_backup_is_refused_and_nothing_changes(newsroom, editor, spoil, told):
+def test_a_bad_backup_is_refused_and_nothing_changes(harness, editor, damage, told):
     editor.add()
-    spoil(file := back_up(newsroom))
-    newsroom.home.close()
-    before = (path := newsroom.store.database.path).read_bytes()
+    damage(file := back_up(harness))
+    harness.home.close()
+    before = (path := harness.store.database.path).read_bytes()
     with pytest.raises((Refused, StorageError), match=told):
-        restore(file, path, newsroom.clock())
+        restore(file, path, harness.clock())
     assert path.read_bytes() == before and not list(path.parent.glob(".restoring*"))
 
 
-def test_a_damaged_database_is_replaced_and_kept_as_it_was(newsroom, editor):
-    article, path = editor.add(), newsroom.store.database.path
-    file = back_up(newsroom)
-    newsroom.home.close()
+def test_a_damaged_database_is_replaced_and_kept_as_it_was(harness, editor):
+    article, path = editor.add(), harness.store.database.path
+    file = back_up(harness)
+    harness.home.close()
     path.write_bytes(b"damaged" * 999)
-    assert restore(file, path, newsroom.clock()).kept.read_bytes() == b"damaged" * 999
+    assert restore(file, path, harness.clock()).kept.read_bytes() == b"damaged" * 999
     assert editor.status(article) == "review"
 
 
-def names_of_editors(newsroom):
-    return [each.name for each in newsroom.store.editors.all()]
+def names_of_editors(harness):
+    return [each.name for each in harness.store.editors.all()]
 
 
 @pytest.mark.parametrize("damaged", [False, True], ids=["sound", "damaged elsewhere"])
-def test_a_restore_undoes_no_removal_and_no_password_reset(newsroom, damaged):
-    add_editor(newsroom.store, "mei", "leaked password")
-    add_editor(newsroom.store, "lin", "has since left")
-    back_up(newsroom)
-    remove_editor(newsroom.store, "lin")
-    reset_password(newsroom.store, "mei", "a new password")
-    newsroom.store.editors.add("wen", "hash")
+def test_a_restore_undoes_no_removal_and_no_password_reset(harness, damaged):
+    add_editor(harness.store, "mei", "leaked password")
+    add_editor(harness.store, "lin", "has since left")
+    back_up(harness)
+    remove_editor(harness.store, "lin")
+    reset_password(harness.store, "mei", "a new password")
+    harness.store.editors.add("wen", "hash")
     if damaged:
-        newsroom.home.close()
-        wipe_table(newsroom.store.database.path, "articles")
+        harness.home.close()
+        wipe_table(harness.store.database.path, "articles")
 
-    assert go_back(newsroom, lost=False).editors_carried_over
+    assert go_back(harness, lost=False).editors_carried_over
 
-    assert names_of_editors(newsroom) == ["mei", "wen"]
-    assert log_in(newsroom.store, "mei", "a new password", "127.0.0.1")
+    assert names_of_editors(harness) == ["mei", "wen"]
+    assert log_in(harness.store, "mei", "a new password", "127.0.0.1")
 
 
 def wipe_table(path, name):
@@ -194,38 +194,38 @@ def wipe_table(path, name):
         file.write(bytes(size))
 
 
-def test_a_database_started_afresh_takes_no_editor_from_the_backup(newsroom):
-    newsroom.store.editors.add("mei", "hash")
-    back_up(newsroom)
-    newsroom.home.close()
-    shutil.rmtree(newsroom.home.path / "data")
-    newsroom.reopen()
-    newsroom.store.editors.add("admin", "hash")
+def test_a_database_started_afresh_takes_no_editor_from_the_backup(harness):
+    harness.store.editors.add("mei", "hash")
+    back_up(harness)
+    harness.home.close()
+    shutil.rmtree(harness.home.path / "data")
+    harness.reopen()
+    harness.store.editors.add("admin", "hash")
 
-    go_back(newsroom, lost=False)
-    assert names_of_editors(newsroom) == ["admin", "mei"]
+    go_back(harness, lost=False)
+    assert names_of_editors(harness) == ["admin", "mei"]
 
-    remove_editor(newsroom.store, "mei")
-    go_back(newsroom, lost=False)
-    assert names_of_editors(newsroom) == ["admin"]
+    remove_editor(harness.store, "mei")
+    go_back(harness, lost=False)
+    assert names_of_editors(harness) == ["admin"]
 
 
 @pytest.fixture
-def account(newsroom, wechat):
-    wechat.verified, wechat.clock = True, newsroom.clock
-    newsroom.configure({"mp": wechat.settings() | {"publish": True}})
+def account(harness, wechat):
+    wechat.verified, wechat.clock = True, harness.clock
+    harness.configure({"mp": wechat.settings() | {"publish": True}})
     return wechat
 
 
 @either_way
-def test_an_article_on_its_way_out_is_held_and_not_published_again(newsroom, editor, account, lost):
-    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
-    drafts.approve(newsroom.services, article, "mei")
-    back_up(newsroom)
-    newsroom.work(patience=timedelta(hours=1))
+def test_an_article_on_its_way_out_is_held_and_not_published_again(harness, editor, account, lost):
+    article = drafts.add(harness.services, None, SAMPLE_CONTENT, "mei").article_id
+    drafts.approve(harness.services, article, "mei")
+    back_up(harness)
+    harness.work(max_wait=timedelta(hours=1))
     assert editor.states(article) == {"mp": "live"}
 
-    assert go_back(newsroom, lost).deliveries_held == 1
+    assert go_back(harness, lost).deliveries_held == 1
 
     assert editor.states(article) == {"mp": "held"}
     editor.resolve(article, "live")
@@ -233,53 +233,53 @@ def test_an_article_on_its_way_out_is_held_and_not_published_again(newsroom, edi
     assert len(account.calls("draft/add")) == len(account.calls("freepublish/submit")) == 1
 
 
-def test_a_held_article_that_never_went_out_does_so_on_a_persons_word(newsroom, editor, account):
-    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
-    drafts.approve(newsroom.services, article, "mei")
-    back_up(newsroom)
-    go_back(newsroom, lost=True)
+def test_a_held_article_that_never_went_out_does_so_on_a_persons_word(harness, editor, account):
+    article = drafts.add(harness.services, None, SAMPLE_CONTENT, "mei").article_id
+    drafts.approve(harness.services, article, "mei")
+    back_up(harness)
+    go_back(harness, lost=True)
     editor.resolve(article, "retry")
     assert len(account.calls("freepublish/submit")) == 1
 
 
 @either_way
 def test_a_draft_that_was_published_since_is_not_when_approved_again(
-    newsroom, editor, account, lost
+    harness, editor, account, lost
 ):
     article = editor.add()
-    back_up(newsroom)
+    back_up(harness)
     editor.approve(article)
-    newsroom.work(patience=timedelta(hours=1))
+    harness.work(max_wait=timedelta(hours=1))
 
-    go_back(newsroom, lost)
+    go_back(harness, lost)
     editor.approve(article)
 
     assert len(account.calls("draft/add")) == len(account.calls("freepublish/submit")) == 1
 
 
 @either_way
-def test_an_approval_whose_post_was_withdrawn_since_releases_nothing(newsroom, editor, lost):
+def test_an_approval_whose_post_was_withdrawn_since_releases_nothing(harness, editor, lost):
     article = editor.add()
-    drafts.approve(newsroom.services, article, "mei")
-    back_up(newsroom)
-    newsroom.work()
+    drafts.approve(harness.services, article, "mei")
+    back_up(harness)
+    harness.work()
     editor.withdraw(article)
 
-    go_back(newsroom, lost)
+    go_back(harness, lost)
 
-    assert editor.states(article) == {"files": "held"} and live_files(newsroom.home) == []
+    assert editor.states(article) == {"files": "held"} and live_files(harness.home) == []
 
 
-def test_an_expired_article_that_came_back_and_went_out_since_is_held(newsroom, editor, account):
+def test_an_expired_article_that_came_back_and_went_out_since_is_held(harness, editor, account):
     article = editor.add()
-    newsroom.ahead += timedelta(days=8)
-    retry_all_now(newsroom.services)
-    newsroom.work()
-    back_up(newsroom)
+    harness.clock_offset += timedelta(days=8)
+    retry_all_now(harness.services)
+    harness.work()
+    back_up(harness)
     editor.approve(article)
-    newsroom.work(patience=timedelta(hours=1))
+    harness.work(max_wait=timedelta(hours=1))
 
-    go_back(newsroom, lost=False)
+    go_back(harness, lost=False)
     editor.approve(article)
 
     assert editor.states(article)["mp"] == "held"
@@ -287,55 +287,55 @@ def test_an_expired_article_that_came_back_and_went_out_since_is_held(newsroom, 
 
 
 @either_way
-def test_runs_since_the_backup_are_not_repeated_nor_their_stories_released(newsroom, editor, lost):
-    newsroom.configure(AUTO, topics=2, schedule="0 8 * * *")
-    workflow = newsroom.services.home.workflow()
-    queue_due_run(newsroom.services, workflow)
-    in_flight = start_run(newsroom.services, None)
-    back_up(newsroom)
-    newsroom.ahead += timedelta(days=1)
-    assert queue_due_run(newsroom.services, workflow)
-    newsroom.work()
-    assert len(posted := live_files(newsroom.home)) == 4
+def test_runs_since_the_backup_are_not_repeated_nor_their_stories_released(harness, editor, lost):
+    harness.configure(AUTO, topics=2, schedule="0 8 * * *")
+    workflow = harness.services.home.workflow()
+    queue_due_run(harness.services, workflow)
+    in_flight = start_run(harness.services, None)
+    back_up(harness)
+    harness.clock_offset += timedelta(days=1)
+    assert queue_due_run(harness.services, workflow)
+    harness.work()
+    assert len(posted := live_files(harness.home)) == 4
 
-    reconciliation = go_back(newsroom, lost)
+    reconciliation = go_back(harness, lost)
 
     assert (reconciliation.runs_cancelled, reconciliation.articles_lost) == (1, 0 if lost else 4)
-    assert queue_due_run(newsroom.services, workflow) is None
+    assert queue_due_run(harness.services, workflow) is None
     with pytest.raises(Refused, match=r"cannot be retried.*restored"):
-        retry_run(newsroom.services, in_flight.id)
-    again = newsroom.articles(newsroom.run())
-    assert live_files(newsroom.home) == posted and len(again) == (2 if lost else 0)
+        retry_run(harness.services, in_flight.id)
+    again = harness.articles(harness.run())
+    assert live_files(harness.home) == posted and len(again) == (2 if lost else 0)
     for article in again:
         editor.edit(article.id, digest="An edit does not settle the doubt.")
-        assert [flag.kind for flag in newsroom.flags(article.id)] == ["restored"]
+        assert [flag.kind for flag in harness.flags(article.id)] == ["restored"]
 
 
-def test_news_from_after_a_restore_is_released_as_ever(newsroom):
-    newsroom.configure(AUTO, topics=1)
-    back_up(newsroom)
-    go_back(newsroom, lost=True)
-    newsroom.ahead += timedelta(hours=2)
-    newsroom.news.entries.clear()
-    newsroom.news.add("Lantern makes a quiet heat pump", published=newsroom.clock())
-    newsroom.run()
-    assert len(live_files(newsroom.home)) == 1
+def test_news_from_after_a_restore_is_released_as_ever(harness):
+    harness.configure(AUTO, topics=1)
+    back_up(harness)
+    go_back(harness, lost=True)
+    harness.clock_offset += timedelta(hours=2)
+    harness.news.entries.clear()
+    harness.news.add("Lantern makes a quiet heat pump", published=harness.clock())
+    harness.run()
+    assert len(live_files(harness.home)) == 1
 
 
 @pytest.mark.on_postgres
-def test_postgres_is_dumped_and_after_pg_restore_is_made_safe(newsroom, postgres_cluster):
-    home = newsroom.home
-    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
-    newsroom.store.editors.add("lin", "hash")
+def test_postgres_is_dumped_and_after_pg_restore_is_made_safe(harness, postgres_cluster):
+    home = harness.home
+    article = drafts.add(harness.services, None, SAMPLE_CONTENT, "mei").article_id
+    harness.store.editors.add("lin", "hash")
     made = home.run("db", "backup", "--json")
-    remove_editor(newsroom.store, "lin")
+    remove_editor(harness.store, "lin")
     refused = home.run("db", "restore", made.json["file"], code=1)
     assert "pg_restore" in refused.err and PASSWORD not in made.out + made.err + refused.err
     assert "is in use" in home.run("db", "restore", "--in-place", code=1).err
 
     with postgres_cluster.database(migrated=False) as url:
         options = ["--single-transaction", "--no-owner", "--dbname", url, made.json["file"]]
-        subprocess.run([programs() / "pg_restore", *options], check=True)
+        subprocess.run([find_postgres_programs() / "pg_restore", *options], check=True)
         old, home.env["DATABASE_URL"] = home.env["DATABASE_URL"], url
         restoring = ("db", "restore", "--in-place", "--replaced")
         assert "Nothing was changed" in home.run(*restoring, f"{old}_gone", code=1).err

@@ -19,7 +19,7 @@ from publisher.storage.journals import RunEntries
 from publisher.storage.runs import run_lease
 from publisher.storage.tables import metadata
 from publisher.storage.upgrading import SCHEMA, migrate
-from tests.support.needs import ROOT
+from tests.support.prerequisites import ROOT
 
 OPENER = """
 import sys, pathlib, alembic.command
@@ -106,8 +106,8 @@ def test_an_executor_that_lost_its_run_can_neither_write_nor_end_it(home):
 
 @pytest.mark.both_databases
 @pytest.mark.parametrize("kind", ["run", "delivery", "sync", "message"])
-def test_whoever_lost_a_lease_can_neither_write_nor_send(newsroom, editor, kind):
-    store, _ = newsroom.store, editor.add()
+def test_whoever_lost_a_lease_can_neither_write_nor_send(harness, editor, kind):
+    store, _ = harness.store, editor.add()
     run_id = store.runs.add("daily", {}).id
 
     def take_delivery():
@@ -117,8 +117,8 @@ def test_whoever_lost_a_lease_can_neither_write_nor_send(newsroom, editor, kind)
     take = {
         "run": lambda: run_lease(store.runs.claim(run_id)),
         "delivery": take_delivery,
-        "sync": lambda: store.readership.claim_sync("daily", "blog", until=newsroom.clock()),
-        "message": lambda: store.messages.claim("channel", "news", until=newsroom.clock()),
+        "sync": lambda: store.readership.claim_sync("daily", "blog", until=harness.clock()),
+        "message": lambda: store.messages.claim("channel", "news", until=harness.clock()),
     }[kind]
     with ExitStack() as held:
         stale, fresh = store.under(take()), store.under(take())

@@ -9,70 +9,72 @@ from publisher.actions.run_journal import build_timeline
 from publisher.actions.runs import start_run
 from publisher.desk.pages.today import summarize_progress
 from publisher.domain.citations import parse_citations
-from tests.support.agents import task_of
+from tests.support.agents import get_task
 from tests.support.model import refusal
-from tests.support.starters import PLAN, Divers, request_of, start
+from tests.support.starters import PLAN, DeepDiveAgents, init_starter, parse_request
 
 
 @pytest.fixture
-def divers(newsroom):
-    start(newsroom, "deep-dive")
-    return Divers(newsroom)
+def deep_dive_agents(harness):
+    init_starter(harness, "deep-dive")
+    return DeepDiveAgents(harness)
 
 
-def dive(newsroom, *sources, topic="New machines"):
-    run = start_run(newsroom.services, "deep-dive", sources, topic=topic)
-    newsroom.work()
-    return newsroom.store.runs.get(run.id)
+def dive(harness, *sources, topic="New machines"):
+    run = start_run(harness.services, "deep-dive", sources, topic=topic)
+    harness.work()
+    return harness.store.runs.get(run.id)
 
 
-def retry(newsroom, run):
-    retry_run(newsroom.services, run.id)
-    newsroom.work()
-    return newsroom.store.runs.get(run.id)
+def retry(harness, run):
+    retry_run(harness.services, run.id)
+    harness.work()
+    return harness.store.runs.get(run.id)
 
 
-def assert_each_line_cites_its_own_story(newsroom, run, *words):
-    [article] = newsroom.articles(run)
-    sources = newsroom.store.articles.sources(article.id)
-    lines = re.findall(r"^(\w+): (.+)$", newsroom.content(article.id).markdown, re.MULTILINE)
+def assert_each_line_cites_its_own_story(harness, run, *words):
+    [article] = harness.articles(run)
+    sources = harness.store.articles.sources(article.id)
+    lines = re.findall(r"^(\w+): (.+)$", harness.content(article.id).markdown, re.MULTILINE)
     assert {word for word, _ in lines} == set(words) and len(sources) == len(words)
     for word, line in lines:
         [cited] = parse_citations(line)
         assert word in sources[cited.source - 1].passages[cited.passage - 1]
 
 
-def planning(divers, *questions):
-    usual = divers.planner
-    divers.planner = lambda c: usual(c) if "failed" in request_of(c) else {"questions": questions}
+def planning(deep_dive_agents, *questions):
+    usual = deep_dive_agents.planner
+    deep_dive_agents.planner = lambda c: (
+        usual(c) if "failed" in parse_request(c) else {"questions": questions}
+    )
 
 
 @pytest.mark.parametrize(("language", "native"), [("en", "You"), ("zh", "你")])
-def test_a_graph_of_questions_becomes_one_checked_article(newsroom, language, native):
-    start(newsroom, "deep-dive", language)
-    divers, together = Divers(newsroom, language), Barrier(2, timeout=20)
-    usual = divers.researcher
+def test_a_graph_of_questions_becomes_one_checked_article(harness, language, native):
+    init_starter(harness, "deep-dive", language)
+    deep_dive_agents, together = DeepDiveAgents(harness, language), Barrier(2, timeout=20)
+    usual = deep_dive_agents.researcher
 
     def researcher(chat):
-        if not request_of(chat)["earlier_answers"]:
+        if not parse_request(chat)["earlier_answers"]:
             together.wait()
         return usual(chat)
 
-    divers.researcher = researcher
-    run = dive(newsroom)
+    deep_dive_agents.researcher = researcher
+    run = dive(harness)
 
-    assert run.status == "done" and len(newsroom.home.markdown_files) == 1
-    assert_each_line_cites_its_own_story(newsroom, run, "Quillon", "Marrow", "Tessellate")
-    earlier = request_of(divers.chats("researcher")[-1])["earlier_answers"]
+    assert run.status == "done" and len(harness.home.markdown_files) == 1
+    assert_each_line_cites_its_own_story(harness, run, "Quillon", "Marrow", "Tessellate")
+    earlier = parse_request(deep_dive_agents.chats("researcher")[-1])["earlier_answers"]
     assert [each["summary"].split(":")[0] for each in earlier] == ["Quillon", "Marrow"]
-    [writer] = divers.chats("writer")
-    assert "wider trial" not in task_of(writer)  # No passage reaches it.
+    [writer] = deep_dive_agents.chats("writer")
+    assert "wider trial" not in get_task(writer)  # No passage reaches it.
     for role in ("planner", "researcher", "writer"):
-        assert divers.chats(role)[0]["messages"][0]["content"].startswith(native)
-    assert "wider trial" in task_of(newsroom.agents.chats("checker")[0])
-    assert "AI" in newsroom.revision(newsroom.articles(run)[0].id).notice
+        assert deep_dive_agents.chats(role)[0]["messages"][0]["content"].startswith(native)
+    assert "wider trial" in get_task(harness.agents.chats("checker")[0])
+    assert "AI" in harness.revision(harness.articles(run)[0].id).notice
     titles = {
-        each.entry.key: each.title for each in build_timeline(newsroom.store.runs.entries(run.id))
+        each.entry.key: each.title for each in build_timeline(harness.store.runs.entries(run.id))
     }
     assert titles["research/question 3"] == PLAN[0]["question"]
 
@@ -86,101 +88,112 @@ def test_a_graph_of_questions_becomes_one_checked_article(newsroom, language, na
         ([(n, []) for n in range(7)], "the most is 6"),
     ],
 )
-def test_a_bad_plan_is_sent_back_and_never_run(newsroom, divers, needs, complaint):
+def test_a_bad_plan_is_sent_back_and_never_run(harness, deep_dive_agents, needs, complaint):
     plan = [{"id": n, "question": f"Why {at}?", "needs": of} for at, (n, of) in enumerate(needs)]
-    planning(divers, *plan)
-    run = dive(newsroom)
+    planning(deep_dive_agents, *plan)
+    run = dive(harness)
 
-    assert run.status == "failed" and complaint in run.fault.message and not divers.begun()
-    del divers.planner
-    assert retry(newsroom, run).status == "done"
-
-
-def test_a_citation_of_what_was_not_read_is_sent_back(newsroom, divers):
-    usual = divers.researcher
-    divers.researcher = lambda c: {"summary": "So [S9.1]."} if len(c["messages"]) == 4 else usual(c)
-    run = dive(newsroom)
-
-    assert "[S9.1] is not a passage" in divers.chats("researcher")[-1]["messages"][-1]["content"]
-    assert_each_line_cites_its_own_story(newsroom, run, "Quillon", "Marrow", "Tessellate")
+    assert (
+        run.status == "failed" and complaint in run.fault.message and not deep_dive_agents.begun()
+    )
+    del deep_dive_agents.planner
+    assert retry(harness, run).status == "done"
 
 
-def test_a_failed_branch_is_planned_again_and_its_dependant_goes_on(newsroom, divers):
-    planning(divers, *PLAN[:2], {"id": 2, "question": "Zeppelins fly where?"})
-    run = dive(newsroom)
+def test_a_citation_of_what_was_not_read_is_sent_back(harness, deep_dive_agents):
+    usual = deep_dive_agents.researcher
+    deep_dive_agents.researcher = lambda c: (
+        {"summary": "So [S9.1]."} if len(c["messages"]) == 4 else usual(c)
+    )
+    run = dive(harness)
 
-    assert run.status == "done" and "was planned again as “hydrofoils" in newsroom.notes(run)
-    assert_each_line_cites_its_own_story(newsroom, run, "Quillon", "hydrofoils", "Tessellate")
+    assert (
+        "[S9.1] is not a passage"
+        in deep_dive_agents.chats("researcher")[-1]["messages"][-1]["content"]
+    )
+    assert_each_line_cites_its_own_story(harness, run, "Quillon", "Marrow", "Tessellate")
 
 
-def test_a_branch_that_fails_twice_is_named_and_a_bad_draft_alone_is_redone(newsroom, divers):
-    newsroom.news.entries.pop()  # the hydrofoils
-    planning(divers, *PLAN[:2], {"id": 2, "question": "Zeppelins fly where?"})
-    divers.writer = lambda _: "# The long view\n\n" + "It cites nothing at all. " * 20
-    run = dive(newsroom)
+def test_a_failed_branch_is_planned_again_and_its_dependant_goes_on(harness, deep_dive_agents):
+    planning(deep_dive_agents, *PLAN[:2], {"id": 2, "question": "Zeppelins fly where?"})
+    run = dive(harness)
+
+    assert run.status == "done" and "was planned again as “hydrofoils" in harness.notes(run)
+    assert_each_line_cites_its_own_story(harness, run, "Quillon", "hydrofoils", "Tessellate")
+
+
+def test_a_branch_that_fails_twice_is_named_and_a_bad_draft_alone_is_redone(
+    harness, deep_dive_agents
+):
+    harness.news.entries.pop()  # the hydrofoils
+    planning(deep_dive_agents, *PLAN[:2], {"id": 2, "question": "Zeppelins fly where?"})
+    deep_dive_agents.writer = lambda _: "# The long view\n\n" + "It cites nothing at all. " * 20
+    run = dive(harness)
     assert run.status == "failed" and "It cites nothing" in run.fault.message
-    del divers.writer
-    run = retry(newsroom, run)
+    del deep_dive_agents.writer
+    run = retry(harness, run)
 
-    assert run.status == "done" and len(divers.chats("planner")) == 2
-    assert divers.begun() == ["Quillon", "Zeppelins", "hydrofoils"]
-    assert "Unanswered: Tessellate" in task_of(divers.chats("writer")[-1])
-    assert "without an answer to “Zeppelins" in newsroom.notes(run)
-    assert {each.state for each in summarize_progress(newsroom.services, run).steps} == {"done"}
+    assert run.status == "done" and len(deep_dive_agents.chats("planner")) == 2
+    assert deep_dive_agents.begun() == ["Quillon", "Zeppelins", "hydrofoils"]
+    assert "Unanswered: Tessellate" in get_task(deep_dive_agents.chats("writer")[-1])
+    assert "without an answer to “Zeppelins" in harness.notes(run)
+    assert {each.state for each in summarize_progress(harness.services, run).steps} == {"done"}
 
 
-def test_the_desk_names_each_question(newsroom, divers, mei):
-    headings = mei.get(f"/runs/{dive(newsroom).id}").texts("//ol//h3")
+def test_the_desk_names_each_question(harness, deep_dive_agents, mei):
+    headings = mei.get(f"/runs/{dive(harness).id}").texts("//ol//h3")
 
     assert all(f"Research {each['question']}" in headings for each in PLAN)
 
 
-def test_with_no_answer_nothing_is_written(newsroom, divers):
-    divers.researcher = lambda _: {"summary": None}
-    run = dive(newsroom)
+def test_with_no_answer_nothing_is_written(harness, deep_dive_agents):
+    deep_dive_agents.researcher = lambda _: {"summary": None}
+    run = dive(harness)
 
-    assert run.fault.kind == "no_evidence" and not divers.chats("writer")
-    del divers.researcher
-    assert retry(newsroom, run).status == "done" and len(divers.chats("planner")) == 3
+    assert run.fault.kind == "no_evidence" and not deep_dive_agents.chats("writer")
+    del deep_dive_agents.researcher
+    assert retry(harness, run).status == "done" and len(deep_dive_agents.chats("planner")) == 3
 
 
 @pytest.mark.parametrize("status", [400, 503])
-def test_an_outage_in_one_branch_repeats_no_other_and_plans_nothing_again(newsroom, divers, status):
-    usual = divers.researcher
+def test_an_outage_in_one_branch_repeats_no_other_and_plans_nothing_again(
+    harness, deep_dive_agents, status
+):
+    usual = deep_dive_agents.researcher
 
     def researcher(chat):
-        is_hit = request_of(chat)["question"].startswith("Tess") and chat["messages"][2:]
+        is_hit = parse_request(chat)["question"].startswith("Tess") and chat["messages"][2:]
         return refusal(status, "Not now.") if is_hit else usual(chat)
 
-    divers.researcher = researcher
-    run = dive(newsroom)
+    deep_dive_agents.researcher = researcher
+    run = dive(harness)
     assert run.status == {400: "failed", 503: "waiting"}[status]
-    del divers.researcher
-    retry_run(newsroom.services, run.id)
-    newsroom.work(patience=timedelta(hours=1))
+    del deep_dive_agents.researcher
+    retry_run(harness.services, run.id)
+    harness.work(max_wait=timedelta(hours=1))
 
-    assert divers.begun() == ["Marrow", "Quillon", "Tessellate"]
-    assert len(divers.chats("planner")) == 1
-    assert_each_line_cites_its_own_story(newsroom, run, "Quillon", "Marrow", "Tessellate")
-
-
-def test_the_editors_links_reach_every_researcher_and_are_one_source(newsroom, divers):
-    divers.researcher = lambda _: {"summary": f"Quillon: {'and so on ' * 5}[S1.1]."}
-    run = dive(newsroom, newsroom.news.entries[0]["link"])
-
-    assert all("wider trial" in task_of(chat) for chat in divers.chats("researcher"))
-    assert_each_line_cites_its_own_story(newsroom, run, "Quillon")
+    assert deep_dive_agents.begun() == ["Marrow", "Quillon", "Tessellate"]
+    assert len(deep_dive_agents.chats("planner")) == 1
+    assert_each_line_cites_its_own_story(harness, run, "Quillon", "Marrow", "Tessellate")
 
 
-def test_with_no_topic_no_token_is_spent(newsroom, divers):
-    assert "--topic" in dive(newsroom, topic=None).fault.message and not newsroom.model.chats
+def test_the_editors_links_reach_every_researcher_and_are_one_source(harness, deep_dive_agents):
+    deep_dive_agents.researcher = lambda _: {"summary": f"Quillon: {'and so on ' * 5}[S1.1]."}
+    run = dive(harness, harness.news.entries[0]["link"])
+
+    assert all("wider trial" in get_task(chat) for chat in deep_dive_agents.chats("researcher"))
+    assert_each_line_cites_its_own_story(harness, run, "Quillon")
 
 
-def test_the_result_names_the_questions_that_were_dropped(newsroom, divers):
-    newsroom.news.entries.pop()  # the hydrofoils
-    planning(divers, PLAN[1], {"id": 2, "question": "Zeppelins fly where?"})
+def test_with_no_topic_no_token_is_spent(harness, deep_dive_agents):
+    assert "--topic" in dive(harness, topic=None).fault.message and not harness.model.chats
 
-    said = newsroom.home.run("run", "deep-dive", "--topic", "New machines").out
+
+def test_the_result_names_the_questions_that_were_dropped(harness, deep_dive_agents):
+    harness.news.entries.pop()  # the hydrofoils
+    planning(deep_dive_agents, PLAN[1], {"id": 2, "question": "Zeppelins fly where?"})
+
+    said = harness.home.run("run", "deep-dive", "--topic", "New machines").out
 
     assert "Run 1: done, with 1 question(s) unanswered. 1 article(s)" in said
     assert "\nUnanswered: Zeppelins fly where?\n" in said

@@ -13,70 +13,70 @@ WRONG = "The trial starts with 40 schools [S1.1]."
 TABLE = "| Plan 2031 | Price |\n|---|:-:|\n| Basic | $99 [S1.1] |\n| Pro | free |"
 
 
-def written(newsroom, extra="", destinations=None):
+def written(harness, extra="", destinations=None):
     """The id and the address of one new article."""
-    newsroom.configure(destinations, topics=1)
-    newsroom.agents.writer = lambda chat: f"{Agents.writer(newsroom.agents, chat)}\n\n{extra}"
-    [article] = newsroom.articles(newsroom.run())
+    harness.configure(destinations, topics=1)
+    harness.agents.writer = lambda chat: f"{Agents.writer(harness.agents, chat)}\n\n{extra}"
+    [article] = harness.articles(harness.run())
     return article.id, f"/articles/{article.id}"
 
 
-def break_destination(newsroom, article, monkeypatch, error):
+def break_destination(harness, article, monkeypatch, error):
     def read(*_):
         raise error
 
-    [name] = newsroom.deliveries(article)
-    monkeypatch.setattr(type(newsroom.services.destination(name)), "read", read)
+    [name] = harness.deliveries(article)
+    monkeypatch.setattr(type(harness.services.destination(name)), "read", read)
 
 
-def test_an_approval_that_has_not_got_through_shows_on_today(newsroom, mei, monkeypatch):
-    article, path = written(newsroom)
+def test_an_approval_that_has_not_got_through_shows_on_today(harness, mei, monkeypatch):
+    article, path = written(harness)
     with monkeypatch.context() as patch:
-        break_destination(newsroom, article, patch, TransientError("It is busy."))
+        break_destination(harness, article, patch, TransientError("It is busy."))
         mei.get(path).press("Approve")
-        newsroom.work()
+        harness.work()
 
     assert "It is busy. The next try is" in mei.get("/").texts("//*[@id='waiting']")[0]
     assert mei.get(path).press("Try again now").path == path
-    newsroom.work()
+    harness.work()
     assert mei.get("/").texts("//h1") == ["Nothing waits for you"]
 
 
-def test_a_post_that_could_not_be_taken_down_shows_on_today(newsroom, mei, monkeypatch):
-    article, path = written(newsroom)
+def test_a_post_that_could_not_be_taken_down_shows_on_today(harness, mei, monkeypatch):
+    article, path = written(harness)
     mei.get(path).press("Approve")
-    newsroom.work()
+    harness.work()
     with monkeypatch.context() as patch:
-        break_destination(newsroom, article, patch, PermanentError("It was refused."))
+        break_destination(harness, article, patch, PermanentError("It was refused."))
         mei.get(path).press("Take it down")
-        newsroom.work()
+        harness.work()
 
     today = mei.get("/")
     assert "is still up here. It was refused." in today.texts("//*[@id='waiting']")[0]
     today.press("Try again now")
-    newsroom.work()
-    assert not any(each.public for each in newsroom.deliveries(article).values())
+    harness.work()
+    assert not any(each.public for each in harness.deliveries(article).values())
 
 
-def test_a_time_is_moved_from_where_it_stands_or_given_up(newsroom, mei):
-    article, path = written(newsroom)
-    at = f"{newsroom.services.today + timedelta(days=5)}T09:30"
+def test_a_time_is_moved_from_where_it_stands_or_given_up(harness, mei):
+    article, path = written(harness)
+    at = f"{harness.services.today + timedelta(days=5)}T09:30"
     mei.get(path).press("Approve for then", at=at)
-    newsroom.work()
+    harness.work()
 
     page = mei.get(path)
     assert page.tree.xpath("//input[@name='at']/@value") == [at]
     assert "09:30" in page.follow("History").text.partition("To go out")[2][:20]
     page.press("Let it go out now")
-    newsroom.work()
-    assert [each.status for each in newsroom.deliveries(article).values()] == ["live"]
+    harness.work()
+    assert [each.status for each in harness.deliveries(article).values()] == ["live"]
 
 
-def test_a_request_that_failed_is_kept_until_the_article_is_decided(newsroom, mei):
-    _, path = written(newsroom)
-    newsroom.agents.reviser = lambda _: refusal(400, "No")
+def test_a_request_that_failed_is_kept_until_the_article_is_decided(harness, mei):
+    _, path = written(harness)
+    harness.agents.reviser = lambda _: refusal(400, "No")
     mei.get(path).press("Send to the writer", view="Say why it matters")
-    newsroom.work()
+    harness.work()
 
     page = mei.get(path)
     assert page.texts("//textarea[@name='view']") == ["Say why it matters"]
@@ -84,45 +84,45 @@ def test_a_request_that_failed_is_kept_until_the_article_is_decided(newsroom, me
     assert "could not make your changes" not in page.press("Approve").text
 
 
-def test_a_request_for_an_article_that_was_rejected_meanwhile_is_shown_again(newsroom, mei):
-    article, path = written(newsroom)
+def test_a_request_for_an_article_that_was_rejected_meanwhile_is_shown_again(harness, mei):
+    article, path = written(harness)
     page = mei.get(path)
-    drafts.reject(newsroom.services, article, "li", "")
+    drafts.reject(harness.services, article, "li", "")
 
     assert "My long view" in page.press("Send to the writer", view="My long view").text
 
 
-def test_when_both_sides_changed_their_digest_is_shown_too(newsroom, mei, wechat):
-    article, path = written(newsroom, destinations={"mp": wechat.settings()})
+def test_when_both_sides_changed_their_digest_is_shown_too(harness, mei, wechat):
+    article, path = written(harness, destinations={"mp": wechat.settings()})
     form = mei.get(f"{path}/edit")
-    wechat.edit(*wechat.place_of(newsroom.content(article).title), digest="Zebras")
+    wechat.edit(*wechat.place_of(harness.content(article).title), digest="Zebras")
     form.press("Save", title="Our title")
-    newsroom.work()
+    harness.work()
 
     page = mei.get(path)
     assert "Zebras" in page.texts("//*[@id='destinations']//ins")[0]
     page.press("Take their text")
-    newsroom.work()
+    harness.work()
     assert "mei took the text from mp" in mei.get(f"{path}/history").text
 
 
-def test_what_was_sent_by_hand_is_taken_down_by_hand(newsroom, mei, wechat):
-    _, path = written(newsroom, destinations={"mp": wechat.settings()})
+def test_what_was_sent_by_hand_is_taken_down_by_hand(harness, mei, wechat):
+    _, path = written(harness, destinations={"mp": wechat.settings()})
     mei.get(path).press("Approve")
-    newsroom.work()
+    harness.work()
     refused = mei.get(path).press("I have published it", url="not one")
     assert refused.texts("//*[@role='alert']") == ["That is not a web address."]
     assert refused.tree.xpath("//input[@name='url']/@value") == ["not one"]
 
     for label in ("I have published it", "Take it down", "I have taken it down"):
         mei.get(path).press(label)
-        newsroom.work()
+        harness.work()
 
     assert mei.get("/").texts("//h1") == ["Nothing waits for you"]
 
 
-def test_a_line_of_code_is_shown_as_typed_and_leads_to_the_editor(newsroom, mei):
-    _, path = written(newsroom, "```python\ndef __init__(*a, *b:\n```")
+def test_a_line_of_code_is_shown_as_typed_and_leads_to_the_editor(harness, mei):
+    _, path = written(harness, "```python\ndef __init__(*a, *b:\n```")
 
     page = mei.get(path)
 
@@ -134,15 +134,15 @@ def test_a_line_of_code_is_shown_as_typed_and_leads_to_the_editor(newsroom, mei)
     ("nth", "cells"),
     [(0, ["", "", "Basic", "$99 1.1", "Pro", "free"]), (1, ["Plan 2031", "Price", "Pro", "free"])],
 )
-def test_a_doubted_row_is_marked_and_dropping_it_leaves_a_table(newsroom, mei, nth, cells):
-    page = mei.get(written(newsroom, TABLE)[1])
+def test_a_doubted_row_is_marked_and_dropping_it_leaves_a_table(harness, mei, nth, cells):
+    page = mei.get(written(harness, TABLE)[1])
     assert page.texts("//table//*[@class='doubted']") == ["Plan 2031", "Price", "Basic", "$99 1.1"]
 
     assert page.press("Drop", nth).texts("//article//th | //article//td") == cells
 
 
-def test_a_doubt_says_where_it_stands_and_how_often(newsroom, mei):
-    _, path = written(newsroom, f"{WRONG}\n\n- {WRONG}")
+def test_a_doubt_says_where_it_stands_and_how_often(harness, mei):
+    _, path = written(harness, f"{WRONG}\n\n- {WRONG}")
 
     page = mei.get(f"{path}/edit").press("Save", title="Now 900 towns", digest="In 63 lands.")
 

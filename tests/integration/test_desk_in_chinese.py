@@ -31,8 +31,8 @@ def test_an_error_page_and_a_refused_form(lin):
     assert_chinese(refused.texts("//*[@role='alert']"))
 
 
-def test_a_warning_that_is_flashed(newsroom, lin):
-    rows = f'<outline xmlUrl="{newsroom.news.url}"/><outline text="无" htmlUrl="/"/>'
+def test_a_warning_that_is_flashed(harness, lin):
+    rows = f'<outline xmlUrl="{harness.news.url}"/><outline text="无" htmlUrl="/"/>'
     opml = f"<opml><body>{rows}</body></opml>".encode()
 
     page = lin.get("/sources").press("导入 OPML", file=(BytesIO(opml), "feeds.opml"))
@@ -40,10 +40,10 @@ def test_a_warning_that_is_flashed(newsroom, lin):
     assert_chinese(page.texts("//p[@class='notice warn']"))
 
 
-def test_a_broken_source_with_its_secret_hidden(newsroom, lin):
-    url = newsroom.site.serve("/down.xml", Reply("", 500))
-    newsroom.configure(sources=[newsroom.news.url, f"{url}?key=swordfish"])
-    newsroom.run()
+def test_a_broken_source_with_its_secret_hidden(harness, lin):
+    url = harness.site.serve("/down.xml", Reply("", 500))
+    harness.configure(sources=[harness.news.url, f"{url}?key=swordfish"])
+    harness.run()
 
     page = lin.get("/sources")
 
@@ -51,15 +51,15 @@ def test_a_broken_source_with_its_secret_hidden(newsroom, lin):
     assert "swordfish" not in page.text
 
 
-def test_a_failed_runs_fault_on_every_page(newsroom, lin):
-    newsroom.agents.writer = lambda _: refusal(400, "不行")
-    newsroom.configure(topics=2)
-    run = newsroom.run()
+def test_a_failed_runs_fault_on_every_page(harness, lin):
+    harness.agents.writer = lambda _: refusal(400, "不行")
+    harness.configure(topics=2)
+    run = harness.run()
 
     assert_chinese(lin.get("/").texts("//*[@class='fault']"))
     assert_chinese(lin.get("/runs").texts("//*[@class='fault']"))
     page = lin.get(f"/runs/{run.id}")
     assert_chinese(page.texts("//div[contains(@class, 'notice')]/p"))
     assert_chinese(page.texts("//*[@class='fault']"))
-    article = newsroom.articles(run)[0]
+    article = harness.articles(run)[0]
     assert_chinese(lin.get(f"/articles/{article.id}").texts("//*[@class='fault']"))

@@ -8,27 +8,27 @@ import pytest
 from publisher.desk.pages.readership import Bar, choose_axis_top, scale_ratio_bar
 from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow
-from tests.support.editor import OURS
-from tests.support.readers import Readers
-from tests.support.wechat_statistics import Statistics
+from tests.support.editor import SAMPLE_CONTENT
+from tests.support.readership import ReadershipActions
+from tests.support.wechat_statistics import WeChatStatistics
 
 
 @pytest.fixture
-def readers(newsroom):
-    readers = Readers(newsroom)
-    readers.at_noon()
+def readers(harness):
+    readers = ReadershipActions(harness)
+    readers.move_to_noon()
     return readers
 
 
-def ago(newsroom, days):
-    return newsroom.services.today - timedelta(days)
+def ago(harness, days):
+    return harness.services.today - timedelta(days)
 
 
 def table(text):
     return io.BytesIO(text.encode("gbk")), "导出.csv"
 
 
-def publish(editor, content=OURS):
+def publish(editor, content=SAMPLE_CONTENT):
     article = editor.add(content)
     editor.approve(article)
     return article
@@ -53,9 +53,9 @@ def test_with_nothing_known_no_figure_is_zero(mei):
     assert "No reads are known yet" in page.text and not page.has_button("Sync now")
 
 
-def test_an_upload_is_charted_and_a_week_with_no_reads_known_is_not_zero(newsroom, readers, mei):
+def test_an_upload_is_charted_and_a_week_with_no_reads_known_is_not_zero(harness, readers, mei):
     rows = [("<i>芯片</i>", 0, "1.2万"), ("=没人读", 14, 0), ("没有数", 7, ""), ("坏行", 7, "很多")]
-    text = "标题,发布时间,阅读\n" + "".join(f"{t},{ago(newsroom, d)},{n}\n" for t, d, n in rows)
+    text = "标题,发布时间,阅读\n" + "".join(f"{t},{ago(harness, d)},{n}\n" for t, d, n in rows)
 
     page = mei.get("/readership").press("Upload the table", file=table(text))
 
@@ -77,16 +77,18 @@ def test_a_skipped_row_is_explained_in_chinese(desk):
     assert "第 3 行：'很多' 不是计数。" in page.text
 
 
-def test_subjects_are_shown_with_their_sample_sizes(newsroom, readers, mei):
-    hits = [ReadsRow(f"Robots {n}", None, ago(newsroom, 20 + n), 900) for n in range(3)]
-    readers.bring(*hits, *(ReadsRow(str(n), None, ago(newsroom, 18 + n), 300) for n in range(12)))
+def test_subjects_are_shown_with_their_sample_sizes(harness, readers, mei):
+    hits = [ReadsRow(f"Robots {n}", None, ago(harness, 20 + n), 900) for n in range(3)]
+    readers.import_rows(
+        *hits, *(ReadsRow(str(n), None, ago(harness, 18 + n), 300) for n in range(12))
+    )
 
     assert mei.get("/readership").texts("//*[@id='subjects']//li") == ["robots 3 articles 3.0×"]
 
 
-def test_the_approval_rate_says_what_it_is_of(newsroom, editor, mei):
-    newsroom.configure(topics=2)
-    first, second = newsroom.articles(newsroom.run())
+def test_the_approval_rate_says_what_it_is_of(harness, editor, mei):
+    harness.configure(topics=2)
+    first, second = harness.articles(harness.run())
     editor.approve(first.id)
     editor.reject(second.id)
 
@@ -113,19 +115,19 @@ def test_reads_are_asked_for_after_a_week_and_one_bad_count_saves_none(editor, r
 
 
 @pytest.mark.parametrize("answer", ["It is this one", "It is another post"])
-def test_a_doubtful_match_is_settled(newsroom, editor, readers, mei, answer):
+def test_a_doubtful_match_is_settled(harness, editor, readers, mei, answer):
     article = publish(editor)
-    readers.bring(ReadsRow(OURS.title, None, ago(newsroom, 400), 100))
+    readers.import_rows(ReadsRow(SAMPLE_CONTENT.title, None, ago(harness, 400), 100))
 
     page = mei.get("/readership").press(answer)
 
-    assert readers.reads() == {article if "this" in answer else OURS.title: 100}
+    assert readers.reads() == {article if "this" in answer else SAMPLE_CONTENT.title: 100}
     assert not page.has_button(answer)
 
 
-def test_a_match_is_in_the_history_in_chinese(newsroom, editor, readers, desk, mei):
+def test_a_match_is_in_the_history_in_chinese(harness, editor, readers, desk, mei):
     article = publish(editor)
-    readers.bring(ReadsRow(OURS.title, None, ago(newsroom, 400), 100))
+    readers.import_rows(ReadsRow(SAMPLE_CONTENT.title, None, ago(harness, 400), 100))
     mei.get("/readership").press("It is this one")
 
     history = desk.editor("lin", "zh").get(f"/articles/{article}/history")
@@ -133,8 +135,8 @@ def test_a_match_is_in_the_history_in_chinese(newsroom, editor, readers, desk, m
     assert "mei 把它对应到了一行阅读数据" in history.text
 
 
-def test_older_posts_are_paged_and_in_the_download_of_all_time(newsroom, readers, mei):
-    readers.bring(*(ReadsRow(f"Old {n}", None, ago(newsroom, 400 + n), n) for n in range(31)))
+def test_older_posts_are_paged_and_in_the_download_of_all_time(harness, readers, mei):
+    readers.import_rows(*(ReadsRow(f"Old {n}", None, ago(harness, 400 + n), n) for n in range(31)))
 
     page = mei.get("/readership")
 
@@ -144,10 +146,10 @@ def test_older_posts_are_paged_and_in_the_download_of_all_time(newsroom, readers
     assert "Old 30" not in page.follow("This period").response.text
 
 
-def test_sync_now_fetches_reads(newsroom, wechat, readers, mei):
-    wechat.clock = newsroom.clock
-    newsroom.configure({"mp": wechat.settings()})
-    Statistics(wechat).own("By hand", 80)
+def test_sync_now_fetches_reads(harness, wechat, readers, mei):
+    wechat.clock = harness.clock
+    harness.configure({"mp": wechat.settings()})
+    WeChatStatistics(wechat).own("By hand", 80)
     readers.wait(2)
 
     page = mei.get("/readership").press("Sync now")

@@ -13,25 +13,25 @@ WRONG = "The trial starts with 40 schools [S1.1]."
 HOSTILE = '<script>alert(1)</script><img src=x onerror="alert(2)">{{ 7*7 }}'
 
 
-def one_article(newsroom, extra=""):
-    newsroom.configure(topics=1)
-    newsroom.agents.writer = lambda chat: f"{Agents.writer(newsroom.agents, chat)}\n\n{extra}"
-    [article] = newsroom.articles(newsroom.run())
+def one_article(harness, extra=""):
+    harness.configure(topics=1)
+    harness.agents.writer = lambda chat: f"{Agents.writer(harness.agents, chat)}\n\n{extra}"
+    [article] = harness.articles(harness.run())
     return article
 
 
 @pytest.fixture
-def clean(newsroom):
-    return one_article(newsroom)
+def clean(harness):
+    return one_article(harness)
 
 
 @pytest.fixture
-def flagged(newsroom):
-    return one_article(newsroom, WRONG)
+def flagged(harness):
+    return one_article(harness, WRONG)
 
 
-def status(newsroom, article):
-    return newsroom.store.articles.get(article.id).status
+def status(harness, article):
+    return harness.store.articles.get(article.id).status
 
 
 def picture():
@@ -41,20 +41,20 @@ def picture():
 
 
 @pytest.mark.both_databases
-def test_a_clean_draft_is_approved_with_one_tap_and_then_shown_as_it_stands(newsroom, mei, clean):
+def test_a_clean_draft_is_approved_with_one_tap_and_then_shown_as_it_stands(harness, mei, clean):
     page = mei.get("/").follow(clean.title)
-    assert status(newsroom, clean) == "review"
+    assert status(harness, clean) == "review"
 
     page = page.press("Approve")
     assert "Live" not in page.texts("//*[@id='destinations']//*[contains(@class, 'badge')]")
-    newsroom.work()
+    harness.work()
 
     assert mei.get(page.path).texts("//*[@id='destinations']//*[@class='badge good']") == ["Live"]
     assert clean.title in mei.get("/").texts("//*[@id='out']//a")
     assert "mei approved revision 1" in page.follow("History").text
 
 
-def test_a_doubt_comes_first_and_blocks_approval_until_accepted(newsroom, mei, flagged):
+def test_a_doubt_comes_first_and_blocks_approval_until_accepted(harness, mei, flagged):
     page = mei.get(f"/articles/{flagged.id}")
     assert page.texts("//*[@id='doubts']//figure[1]//mark")[0].startswith("40")
     assert "a wider trial starts in spring" in page.texts("//figure[@class='source']")[0]
@@ -63,27 +63,27 @@ def test_a_doubt_comes_first_and_blocks_approval_until_accepted(newsroom, mei, f
 
     page.press("Accept").press("Approve")
 
-    assert status(newsroom, flagged) == "approved"
-    assert newsroom.revision(flagged.id).report.flags[0].accepted_by == "mei"
+    assert status(harness, flagged) == "approved"
+    assert harness.revision(flagged.id).report.flags[0].accepted_by == "mei"
 
 
-def test_a_sentence_is_fixed_in_place_and_checked_again(newsroom, mei, flagged):
+def test_a_sentence_is_fixed_in_place_and_checked_again(harness, mei, flagged):
     right = "A wider trial is due in spring [S1.1]."
 
     page = mei.get(f"/articles/{flagged.id}").press("Save the sentence", sentence=right)
 
     assert "The model is checking" in page.text and not page.has_button("Approve")
-    newsroom.work()
-    assert newsroom.content(flagged.id).markdown.strip().endswith(right)
-    assert newsroom.flags(flagged.id) == [] and mei.get(page.path).has_button("Approve")
+    harness.work()
+    assert harness.content(flagged.id).markdown.strip().endswith(right)
+    assert harness.flags(flagged.id) == [] and mei.get(page.path).has_button("Approve")
 
 
-def test_a_dropped_sentence_leaves_the_rest(newsroom, mei, flagged):
-    before = newsroom.content(flagged.id).markdown
+def test_a_dropped_sentence_leaves_the_rest(harness, mei, flagged):
+    before = harness.content(flagged.id).markdown
 
     page = mei.get(f"/articles/{flagged.id}").press("Drop")
 
-    assert newsroom.content(flagged.id).markdown.strip() == before.replace(WRONG, "").strip()
+    assert harness.content(flagged.id).markdown.strip() == before.replace(WRONG, "").strip()
     assert page.has_button("Approve")
 
 
@@ -103,43 +103,43 @@ def test_every_citation_leads_to_its_passage(mei, clean):
     assert targets and all(page.tree.get_element_by_id(t[1:]).text_content() for t in targets)
 
 
-def test_approving_a_revision_that_has_since_changed_is_refused(newsroom, desk, mei, clean):
+def test_approving_a_revision_that_has_since_changed_is_refused(harness, desk, mei, clean):
     stale = mei.get(f"/articles/{clean.id}")
     desk.editor("lin").get(stale.path).follow("Edit").press("Save", title="Lin's title")
-    newsroom.work()
+    harness.work()
 
     page = stale.press("Approve")
 
     assert page.status == 409 and page.texts("//h1") == ["Lin's title"]
-    assert status(newsroom, clean) == "review"
+    assert status(harness, clean) == "review"
 
 
-def test_two_editors_changing_different_parts_keep_both(newsroom, desk, mei, clean):
-    first, second = newsroom.content(clean.id).markdown.strip().split("\n\n")
+def test_two_editors_changing_different_parts_keep_both(harness, desk, mei, clean):
+    first, second = harness.content(clean.id).markdown.strip().split("\n\n")
     hers, his = (each.get(f"/articles/{clean.id}/edit") for each in (mei, desk.editor("lin")))
 
     hers.press("Save", markdown=f"Mei opens.\r\n\r\n{second}", title="Mei's title")
     his.press("Save", markdown=f"{first}\r\n\r\nLin closes.", tags="一，two")
 
-    content = newsroom.content(clean.id)
+    content = harness.content(clean.id)
     assert (content.title, content.tags) == ("Mei's title", ("一", "two"))
     assert content.markdown == "Mei opens.\n\nLin closes.\n"
 
 
-def test_two_editors_changing_the_same_part_lose_nothing(newsroom, desk, mei, clean):
+def test_two_editors_changing_the_same_part_lose_nothing(harness, desk, mei, clean):
     hers, his = (each.get(f"/articles/{clean.id}/edit") for each in (mei, desk.editor("lin")))
     hers.press("Save", markdown="Hers alone.")
 
     page = his.press("Save", markdown="His alone.")
 
     assert page.status == 409 and "Hers alone" in " ".join(page.texts("//ins"))
-    assert newsroom.content(clean.id).markdown == "Hers alone.\n"
+    assert harness.content(clean.id).markdown == "Hers alone.\n"
     page.press("Save")
-    bodies = [each.content.markdown for each in newsroom.store.articles.revisions(clean.id)]
+    bodies = [each.content.markdown for each in harness.store.articles.revisions(clean.id)]
     assert bodies[1:] == ["Hers alone.\n", "His alone.\n"]
 
 
-def test_saving_an_untouched_form_makes_no_revision(newsroom, mei, clean):
+def test_saving_an_untouched_form_makes_no_revision(harness, mei, clean):
     assert "Nothing was changed." in mei.get(f"/articles/{clean.id}/edit").press("Save").text
 
 
@@ -149,81 +149,81 @@ def test_a_refused_edit_keeps_what_was_typed(mei, clean):
     assert page.status == 400 and page.texts("//textarea[@name='markdown']") == ["An hour's work"]
 
 
-def test_a_double_tap_acts_once(newsroom, mei, clean):
+def test_a_double_tap_acts_once(harness, mei, clean):
     page = mei.get(f"/articles/{clean.id}")
 
     with ThreadPoolExecutor(2) as pool:
         taps = list(pool.map(lambda _: page.press("Send to the writer", view="Shorter"), "ab"))
 
     assert [each.status for each in taps] == [200, 200]
-    assert len(newsroom.store.runs.list_follow_ups(clean.id)) == 1
+    assert len(harness.store.runs.list_follow_ups(clean.id)) == 1
 
 
-def test_changes_asked_for_in_words_can_be_compared_and_undone(newsroom, mei, clean):
+def test_changes_asked_for_in_words_can_be_compared_and_undone(harness, mei, clean):
     page = mei.get(f"/articles/{clean.id}").press("Send to the writer", view="I think it is early.")
     assert "The writer is making your changes" in page.text
-    newsroom.work()
+    harness.work()
 
     history = mei.get(page.path).follow("History")
     assert history.texts("//ins") == ["I think it is early."]
     history.press("Restore revision 1")
 
-    first, _, third = newsroom.store.articles.revisions(clean.id)
+    first, _, third = harness.store.articles.revisions(clean.id)
     assert third.content == first.content
 
 
-def test_the_history_names_the_writer_and_who_asked_it_in_chinese(newsroom, desk, mei, clean):
-    newsroom.agents.writer = lambda chat: f"{Agents.writer(newsroom.agents, chat)}\n\nOur view."
+def test_the_history_names_the_writer_and_who_asked_it_in_chinese(harness, desk, mei, clean):
+    harness.agents.writer = lambda chat: f"{Agents.writer(harness.agents, chat)}\n\nOur view."
     mei.get(f"/articles/{clean.id}").press("Send to the writer", view="Add our view")
-    newsroom.work()
+    harness.work()
 
     history = desk.editor("lin", "zh").get(f"/articles/{clean.id}/history")
 
     assert "撰稿智能体（应 mei 的要求）" in history.text
 
 
-def test_approving_for_later_uses_the_homes_time_zone(newsroom, mei, clean):
-    day = newsroom.services.today + timedelta(days=2)
+def test_approving_for_later_uses_the_homes_time_zone(harness, mei, clean):
+    day = harness.services.today + timedelta(days=2)
 
     mei.get(f"/articles/{clean.id}").press("Approve for then", at=f"{day}T08:30")
-    newsroom.work()
+    harness.work()
 
-    [delivery] = newsroom.deliveries(clean.id).values()
+    [delivery] = harness.deliveries(clean.id).values()
     assert delivery.release_at.isoformat() == f"{day}T00:30:00+00:00" and not delivery.public
 
 
 @pytest.mark.parametrize("at", ["", "soon", "0001-01-01T00:00", "2020-01-01T08:00"])
-def test_a_time_that_cannot_be_meant_approves_nothing(newsroom, mei, clean, at):
+def test_a_time_that_cannot_be_meant_approves_nothing(harness, mei, clean, at):
     assert mei.get(f"/articles/{clean.id}").press("Approve for then", at=at).status == 400
-    assert status(newsroom, clean) == "review"
+    assert status(harness, clean) == "review"
 
 
-def test_a_rejection_keeps_its_reason(newsroom, mei, clean):
+def test_a_rejection_keeps_its_reason(harness, mei, clean):
     mei.get(f"/articles/{clean.id}").press("Reject it", reason="像广告")
 
-    assert newsroom.store.articles.get(clean.id).reason == "像广告"
+    assert harness.store.articles.get(clean.id).reason == "像广告"
 
 
-def test_a_cover_is_uploaded_and_a_file_that_is_no_picture_is_named(newsroom, mei, clean):
+def test_a_cover_is_uploaded_and_a_file_that_is_no_picture_is_named(harness, mei, clean):
     form = mei.get(f"/articles/{clean.id}/edit")
     refused = form.press("Save", title="Kept", cover_file=(io.BytesIO(b"<svg/>"), "x.svg"))
     assert refused.status == 400 and refused.tree.xpath("//input[@name='title']/@value") == ["Kept"]
 
     page = form.press("Save", cover_file=picture())
 
-    assert newsroom.content(clean.id).cover
+    assert harness.content(clean.id).cover
     [cover] = page.tree.xpath("//img[@class='cover']/@src")
     shown = Image.open(io.BytesIO(mei.get(cover).response.data))
     assert shown.size == (1200, 511) and shown.convert("RGB").getpixel((450, 190))[0] < 9
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-def test_text_from_feeds_models_and_editors_stays_text_on_every_page(newsroom, desk, language):
-    newsroom.configure(topics=1, sources=[newsroom.news.url])
+def test_text_from_feeds_models_and_editors_stays_text_on_every_page(harness, desk, language):
+    harness.configure(topics=1, sources=[harness.news.url])
     body = f'{HOSTILE} costs $5 [S1.1]. [x](javascript:alert(3)) ![\ufdd0"><b>](http://x.test/a)'
-    article = one_article(newsroom, body)
-    content = Content(HOSTILE, newsroom.content(article.id).markdown, HOSTILE, (HOSTILE,), HOSTILE)
-    drafts.edit(newsroom.services, article, content, HOSTILE)
+    article = one_article(harness, body)
+    content = Content(HOSTILE, harness.content(article.id).markdown, HOSTILE, (HOSTILE,), HOSTILE)
+    drafts.edit(harness.services, article, content, HOSTILE)
     editor, own = desk.editor(language=language), f"/articles/{article.id}"
     views = ("", "/edit", "/history", "/wechat", "/revisions/2/wechat", "/revisions/2/wordpress")
 
@@ -234,10 +234,10 @@ def test_text_from_feeds_models_and_editors_stays_text_on_every_page(newsroom, d
         assert not page.tree.xpath("//a[starts-with(@href, 'javascript')]"), path
 
 
-def test_the_list_is_searched_and_paged(newsroom, mei):
+def test_the_list_is_searched_and_paged(harness, mei):
     for number in range(35):
         title = f"100% 芯片 {number}" if number else "Something else"
-        drafts.add(newsroom.services, None, Content(title, f"Body {number}."), "mei")
+        drafts.add(harness.services, None, Content(title, f"Body {number}."), "mei")
 
     first = mei.get("/articles").press("Search", q="芯片 0%")
     rest = first.follow("Next page")
@@ -246,28 +246,28 @@ def test_the_list_is_searched_and_paged(newsroom, mei):
     assert titles == [f"100% 芯片 {number}" for number in range(34, 0, -1)]
 
 
-def test_run_now_shows_its_progress_and_is_not_started_twice(newsroom, mei):
+def test_run_now_shows_its_progress_and_is_not_started_twice(harness, mei):
     stale = mei.get("/")
     assert "Queued" in mei.get("/").press("Run now").text
     assert stale.press("Run now").status == 409
 
-    newsroom.work()
+    harness.work()
 
     assert mei.get("/").texts("//h1") == ["3 drafts to review"]
 
 
-def test_a_pasted_link_is_written_up_but_no_file_can_be_named(newsroom, mei):
-    assert mei.get("/").press("Write it", link=str(newsroom.home.path / ".env")).status == 400
+def test_a_pasted_link_is_written_up_but_no_file_can_be_named(harness, mei):
+    assert mei.get("/").press("Write it", link=str(harness.home.path / ".env")).status == 400
 
-    mei.get("/").press("Write it", link=f"看看这篇 {newsroom.news.entries[1]['link']}，不错")
-    newsroom.work()
+    mei.get("/").press("Write it", link=f"看看这篇 {harness.news.entries[1]['link']}，不错")
+    harness.work()
 
     assert "Marrow Labs" in mei.get("/").texts("//*[@id='waiting']")[0]
 
 
-def test_an_empty_home_says_what_to_do_next(newsroom, mei):
-    newsroom.configure(sources=[])
-    newsroom.without_model()
+def test_an_empty_home_says_what_to_do_next(harness, mei):
+    harness.configure(sources=[])
+    harness.without_model()
 
     text = mei.get("/").text
 

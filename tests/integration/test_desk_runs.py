@@ -9,25 +9,25 @@ from publisher.agent.loop import Prompt
 from publisher.domain.journal import Journal
 from publisher.engine.graph import TaskState
 from publisher.storage.journals import RunEntries
+from tests.support.harness import HEADLINES
 from tests.support.model import Says
-from tests.support.newsroom import HEADLINES
 
 CONFIRMING = ["collect", {"name": "pick", "confirm": True}, "write", "deliver"]
 MARKUP = "<script>alert(1)</script>"
 TITLES = "//a[@class='row-title']"
 
 
-def asking(newsroom):
-    newsroom.configure(steps=CONFIRMING, topics=2)
-    return newsroom.run()
+def asking(harness):
+    harness.configure(steps=CONFIRMING, topics=2)
+    return harness.run()
 
 
 @pytest.mark.both_databases
-def test_runs_are_paged_filtered_and_found_by_number_or_error(newsroom, mei):
+def test_runs_are_paged_filtered_and_found_by_number_or_error(harness, mei):
     assert "no runs yet" in mei.get("/runs").text
     for number in range(32):
-        newsroom.store.runs.add("daily" if number else "weekly", {})
-    cancel_run(newsroom.services, 2, "林_100%")
+        harness.store.runs.add("daily" if number else "weekly", {})
+    cancel_run(harness.services, 2, "林_100%")
 
     def found(**query):
         titles = mei.get("/runs", query_string=query).texts(TITLES)
@@ -40,11 +40,11 @@ def test_runs_are_paged_filtered_and_found_by_number_or_error(newsroom, mei):
     assert found(q="message") == [] and mei.get("/runs/99").status == 404
 
 
-def test_a_failed_run_shows_what_the_agents_did_and_is_retried(newsroom, mei):
-    newsroom.configure(topics=1)
-    newsroom.agents.writer = lambda _: Says(MARKUP, extra={"reasoning_content": "Hmm, no title."})
-    newsroom.run()
-    del newsroom.agents.writer
+def test_a_failed_run_shows_what_the_agents_did_and_is_retried(harness, mei):
+    harness.configure(topics=1)
+    harness.agents.writer = lambda _: Says(MARKUP, extra={"reasoning_content": "Hmm, no title."})
+    harness.run()
+    del harness.agents.writer
 
     page = mei.get("/runs/1")
     assert page.texts("//li[@class='failed']/h3")[0].startswith("Write ")
@@ -54,16 +54,16 @@ def test_a_failed_run_shows_what_the_agents_did_and_is_retried(newsroom, mei):
     assert "<stories>" in mei.get("/runs/1?full=pick").text
 
     assert page.press("Retry").tree.xpath("//*[@data-busy]")
-    newsroom.work()
+    harness.work()
     page = mei.get("/runs/1")
     assert "To review" in page.text and "try 1" in page.text and not page.has_button("Retry")
     [title] = page.texts(TITLES)
     assert len(mei.get("/runs", query_string={"q": title.upper()}).texts(TITLES)) == 1
 
 
-def test_steps_of_any_name_and_agents_at_any_depth_are_shown(newsroom, mei):
-    run = newsroom.store.runs.claim(start_run(newsroom.services, None).id)
-    journal = Journal(RunEntries(newsroom.store.database, run), newsroom.clock, Event())
+def test_steps_of_any_name_and_agents_at_any_depth_are_shown(harness, mei):
+    run = harness.store.runs.claim(start_run(harness.services, None).id)
+    journal = Journal(RunEntries(harness.store.database, run), harness.clock, Event())
     journal.write("翻译/fr", "started", TaskState())
     journal.write("翻译/fr/turn 1 call 1/glossary/prompt", "prompt", Prompt("terms", "Be", "Do"))
     journal.write("翻译/fr/odd", "own kind", [1, 2])
@@ -76,52 +76,52 @@ def test_steps_of_any_name_and_agents_at_any_depth_are_shown(newsroom, mei):
     assert "mei cancelled the run" in page.text and not page.texts("//li[@class='started']")
 
 
-def test_topics_are_chosen_with_a_view_and_a_link_of_ones_own(newsroom, mei):
-    run = asking(newsroom)
+def test_topics_are_chosen_with_a_view_and_a_link_of_ones_own(harness, mei):
+    run = asking(harness)
     page = mei.get("/").follow("A run waits")
     assert "Why it was picked" in page.text and page.tree.xpath("//dd/a[contains(@href, '/wire/')]")
 
     page = page.press("Write what I chose", keep="2", link="no link", **{"view-2": MARKUP})
     assert page.status == 400 and page.tree.xpath("//input[@checked]/@value") == ["2"]
-    link = newsroom.news.add(HEADLINES[5])["link"]
+    link = harness.news.add(HEADLINES[5])["link"]
     page.press("Write what I chose", link=f"看看这个 {link}。")
-    newsroom.work()
+    harness.work()
 
-    [chosen], [own] = newsroom.articles(run), newsroom.store.articles.of_run(run.id + 1)
+    [chosen], [own] = harness.articles(run), harness.store.articles.of_run(run.id + 1)
     assert (chosen.view, own.topic.title, own.status) == (MARKUP, HEADLINES[5], "review")
     page = mei.get("/runs/1/confirm")
     assert "mei has already answered" in page.text and MARKUP in page.text
     assert not page.has_button("Skip today")
 
 
-def test_an_editors_view_is_not_taken_for_a_message_of_ours(newsroom, mei):
-    run, view = asking(newsroom), "Choose from the two bids."
+def test_an_editors_view_is_not_taken_for_a_message_of_ours(harness, mei):
+    run, view = asking(harness), "Choose from the two bids."
     mei.get("/").follow("A run waits").press("Write what I chose", keep="1", **{"view-1": view})
-    newsroom.work()
+    harness.work()
 
-    [article] = newsroom.articles(run)
+    [article] = harness.articles(run)
     assert view in mei.get(f"/articles/{article.id}").texts("//dd")
 
 
-def test_choosing_nothing_is_refused_and_skipping_writes_nothing(newsroom, mei):
-    run = asking(newsroom)
+def test_choosing_nothing_is_refused_and_skipping_writes_nothing(harness, mei):
+    run = asking(harness)
 
     page = mei.get("/runs/1/confirm").press("Write what I chose", keep=[])
     assert page.status == 400 and page.press("Skip today").path == "/"
-    newsroom.work()
+    harness.work()
 
-    assert newsroom.store.runs.get(run.id).status == "done" and newsroom.articles(run) == []
+    assert harness.store.runs.get(run.id).status == "done" and harness.articles(run) == []
 
 
-def test_a_late_answer_is_refused_and_its_words_are_kept(newsroom, mei):
-    run = asking(newsroom)
+def test_a_late_answer_is_refused_and_its_words_are_kept(harness, mei):
+    run = asking(harness)
     page = mei.get("/runs/1/confirm")
-    newsroom.ahead += timedelta(hours=25)
+    harness.clock_offset += timedelta(hours=25)
     assert "has expired" in mei.get("/runs/1/confirm").text
-    newsroom.ahead = timedelta()
-    confirm_topics(newsroom.services, run.id, "lin")
+    harness.clock_offset = timedelta()
+    confirm_topics(harness.services, run.id, "lin")
 
-    page = page.press("Write what I chose", link=newsroom.news.url, **{"view-1": "Too dear."})
+    page = page.press("Write what I chose", link=harness.news.url, **{"view-1": "Too dear."})
 
     assert page.status == 409 and "lin has already answered" in page.text
-    assert "Too dear." in page.text and len(newsroom.store.runs.latest(None, 9)) == 1
+    assert "Too dear." in page.text and len(harness.store.runs.latest(None, 9)) == 1

@@ -12,10 +12,10 @@ from publisher.net.http import Http
 from publisher.sources.pages import read_page
 from publisher.sources.passages import extract_query_terms, score_relevance
 from publisher.sources.web_search import search_web
-from tests.support.agents import stories_in, task_of
+from tests.support.agents import get_task, parse_stories
 from tests.support.feeds import article_page
+from tests.support.harness import HEADLINES, NewsFeed
 from tests.support.model import calls
-from tests.support.newsroom import HEADLINES, News
 from tests.support.web import Reply, Site
 
 # Model-written, and fictional.
@@ -36,188 +36,186 @@ def pages_asked(site):
     return Counter(request.path for request in site.requests if request.path.startswith("/wire/"))
 
 
-def sources_of(newsroom, run):
-    return newsroom.store.articles.sources(newsroom.articles(run)[0].id)
+def sources_of(harness, run):
+    return harness.store.articles.sources(harness.articles(run)[0].id)
 
 
-def test_only_the_stories_that_get_read_are_fetched_and_only_once(newsroom):
-    newsroom.configure(topics=1)
+def test_only_the_stories_that_get_read_are_fetched_and_only_once(harness):
+    harness.configure(topics=1)
 
-    run = newsroom.run()
+    run = harness.run()
 
-    [source] = sources_of(newsroom, run)
-    assert pages_asked(newsroom.site) == {"/wire/0": 1}
-    assert source.url == newsroom.news.entries[0]["link"]
-    assert run.created_at <= source.read_at <= newsroom.clock()
+    [source] = sources_of(harness, run)
+    assert pages_asked(harness.site) == {"/wire/0": 1}
+    assert source.url == harness.news.entries[0]["link"]
+    assert run.created_at <= source.read_at <= harness.clock()
 
 
-def test_robots_txt_is_honoured_also_after_a_redirect(newsroom):
-    site = newsroom.site
+def test_robots_txt_is_honoured_also_after_a_redirect(harness):
+    site = harness.site
     site.serve("/robots.txt", "User-agent: *\nDisallow: /wire/0$\nDisallow: /*.secret\n")
     site.serve("/wire/1", Reply("", 302, {"Location": "/wire/1.secret"}))
 
-    assert newsroom.run().status == "done"
+    assert harness.run().status == "done"
     assert set(pages_asked(site)) == {"/wire/1", "/wire/2"}
     assert [request.path for request in site.requests].count("/robots.txt") == 1
 
 
-def test_a_feeds_link_cannot_reach_a_private_address_or_a_file(newsroom, tmp_path):
+def test_a_feeds_link_cannot_reach_a_private_address_or_a_file(harness, tmp_path):
     with Site("127.0.0.2") as private:
         inside = private.serve("/admin", article_page("Internal", REPORT))
         (tmp_path / "secret.txt").write_text(" ".join(REPORT))
-        newsroom.news.entries[0]["link"] = inside
-        newsroom.news.entries[1]["link"] = (tmp_path / "secret.txt").as_uri()
-        newsroom.site.serve("/wire/2", Reply("", 302, {"Location": inside}))
+        harness.news.entries[0]["link"] = inside
+        harness.news.entries[1]["link"] = (tmp_path / "secret.txt").as_uri()
+        harness.site.serve("/wire/2", Reply("", 302, {"Location": inside}))
 
-        assert newsroom.run().status == "done"
+        assert harness.run().status == "done"
         assert private.requests == []
-    assert "远汀" not in str(newsroom.model.chats)
+    assert "远汀" not in str(harness.model.chats)
 
 
-def test_a_hot_search_phrase_is_written_from_what_the_web_search_finds(newsroom):
-    site = newsroom.site
+def test_a_hot_search_phrase_is_written_from_what_the_web_search_finds(harness):
+    site = harness.site
     report = site.serve("/report", article_page("远汀汽车将对外销售芯片", REPORT))
     hits = [
         {"url": url, "title": "远汀卖芯片", "content": "…"} for url in (site.url + "/x", report)
     ]
     site.serve("/search", {"results": hits})
-    newsroom.configure(language="zh", sources=[hot_search(site)])
-    newsroom.home.settings(search={"type": "SearXNG", "url": site.url})
-    newsroom.reopen()
+    harness.configure(language="zh", sources=[hot_search(site)])
+    harness.home.settings(search={"type": "SearXNG", "url": site.url})
+    harness.reopen()
 
-    run = newsroom.run()
+    run = harness.run()
 
-    assert [source.url for source in sources_of(newsroom, run)] == [report]
-    assert REPORT[1] in task_of(newsroom.agents.chats("writer")[0])
+    assert [source.url for source in sources_of(harness, run)] == [report]
+    assert REPORT[1] in get_task(harness.agents.chats("writer")[0])
 
 
-def test_the_topic_agents_keywords_find_collected_reports_which_then_count_as_covered(newsroom):
-    news = News(newsroom.site, "zh", [])
+def test_the_topic_agents_keywords_find_collected_reports_which_then_count_as_covered(harness):
+    news = NewsFeed(harness.site, "zh", [])
     news.add("商用车企业的新供应商", summary="".join(REPORT), link=None)
-    newsroom.configure(language="zh", sources=[hot_search(newsroom.site), news.url])
+    harness.configure(language="zh", sources=[hot_search(harness.site), news.url])
 
     def topic(chat):
-        [phrase] = [number for number, line in stories_in(chat).items() if PHRASE in line]
-        return {"topics": [newsroom.agents.picks([phrase])["topics"][0] | {"search": "远汀 芯片"}]}
+        [phrase] = [number for number, line in parse_stories(chat).items() if PHRASE in line]
+        return {"topics": [harness.agents.picks([phrase])["topics"][0] | {"search": "远汀 芯片"}]}
 
-    newsroom.agents.topic = topic
-    first, second = newsroom.run(), newsroom.run()
+    harness.agents.topic = topic
+    first, second = harness.run(), harness.run()
 
-    assert [source.title for source in sources_of(newsroom, first)] == ["商用车企业的新供应商"]
-    assert "no story left" in newsroom.notes(second)
+    assert [source.title for source in sources_of(harness, first)] == ["商用车企业的新供应商"]
+    assert "no story left" in harness.notes(second)
 
 
-def test_the_writer_can_search_and_cite_what_it_finds(newsroom):
-    newsroom.configure(topics=1)
-    write = newsroom.agents.writer
-    newsroom.agents.writer = lambda chat: (
+def test_the_writer_can_search_and_cite_what_it_finds(harness):
+    harness.configure(topics=1)
+    write = harness.agents.writer
+    harness.agents.writer = lambda chat: (
         calls(("search", {"query": "Marrow weather model"}))
         if len(chat["messages"]) == 2
         else write(chat) + "\n\nSchools get a weather model too [S2.1]."
     )
 
-    run = newsroom.run()
+    run = harness.run()
 
-    assert [source.title for source in sources_of(newsroom, run)] == HEADLINES[:2]
-    assert "[S2.1] " in newsroom.agents.chats("writer")[1]["messages"][-1]["content"]
-    assert f"2. [{HEADLINES[1]}]" in newsroom.home.markdown_files[0].read_text()
-
-
-def test_a_pasted_link_becomes_one_article_without_the_topic_agent(newsroom):
-    link = newsroom.site.serve("/report", article_page("远汀汽车将对外销售芯片", REPORT))
-
-    first, again = newsroom.run(link), newsroom.run(link)
-
-    assert [source.url for source in sources_of(newsroom, first)] == [link]
-    assert newsroom.agents.chats("topic") == [] == newsroom.articles(again)
+    assert [source.title for source in sources_of(harness, run)] == HEADLINES[:2]
+    assert "[S2.1] " in harness.agents.chats("writer")[1]["messages"][-1]["content"]
+    assert f"2. [{HEADLINES[1]}]" in harness.home.markdown_files[0].read_text()
 
 
-def test_the_editors_topic_is_written_from_a_search_even_if_covered(newsroom):
-    newsroom.run()
+def test_a_pasted_link_becomes_one_article_without_the_topic_agent(harness):
+    link = harness.site.serve("/report", article_page("远汀汽车将对外销售芯片", REPORT))
 
-    run = newsroom.run(topic="Marrow's weather model for schools")
+    first, again = harness.run(link), harness.run(link)
 
-    assert [source.title for source in sources_of(newsroom, run)] == [HEADLINES[1]]
-    assert "Angle: Marrow's weather model" in task_of(newsroom.agents.chats("writer")[-1])
+    assert [source.url for source in sources_of(harness, first)] == [link]
+    assert harness.agents.chats("topic") == [] == harness.articles(again)
 
 
-def test_a_topic_with_no_evidence_asks_for_a_link_and_then_uses_it(newsroom):
-    link = newsroom.site.serve("/report", article_page("远汀汽车将对外销售芯片", REPORT))
+def test_the_editors_topic_is_written_from_a_search_even_if_covered(harness):
+    harness.run()
 
-    without = newsroom.run(topic="Selling chips")
-    assert newsroom.model.chats == []
-    given = newsroom.run(link, topic="Selling chips")
+    run = harness.run(topic="Marrow's weather model for schools")
+
+    assert [source.title for source in sources_of(harness, run)] == [HEADLINES[1]]
+    assert "Angle: Marrow's weather model" in get_task(harness.agents.chats("writer")[-1])
+
+
+def test_a_topic_with_no_evidence_asks_for_a_link_and_then_uses_it(harness):
+    link = harness.site.serve("/report", article_page("远汀汽车将对外销售芯片", REPORT))
+
+    without = harness.run(topic="Selling chips")
+    assert harness.model.chats == []
+    given = harness.run(link, topic="Selling chips")
 
     assert (without.status, without.fault.kind) == ("failed", "no_evidence")
     assert "--source" in without.fault.message
-    assert [source.url for source in sources_of(newsroom, given)] == [link]
+    assert [source.url for source in sources_of(harness, given)] == [link]
 
 
-def test_a_folder_of_notes_is_a_source(newsroom):
-    newsroom.home.write("notes/chips.md", "# 远汀卖芯片\n\n" + "\n\n".join(REPORT))
-    newsroom.home.write(
+def test_a_folder_of_notes_is_a_source(harness):
+    harness.home.write("notes/chips.md", "# 远汀卖芯片\n\n" + "\n\n".join(REPORT))
+    harness.home.write(
         "notes/ferries.txt", f"{HEADLINES[3]}\n\n" + "They cross in half the time. " * 5
     )
-    newsroom.configure(sources=["notes"])
+    harness.configure(sources=["notes"])
 
-    assert len(newsroom.articles(newsroom.run())) == 2
-    assert str(newsroom.home.path) not in "".join(
-        f.read_text() for f in newsroom.home.markdown_files
-    )
+    assert len(harness.articles(harness.run())) == 2
+    assert str(harness.home.path) not in "".join(f.read_text() for f in harness.home.markdown_files)
 
 
-def test_a_covered_story_returns_only_when_it_gains_an_item(newsroom):
-    newsroom.configure(topics=4)
-    newsroom.run()
-    other = News(newsroom.site, "other", [])
-    other.add("Relayed", link=newsroom.news.entries[1]["link"] + "?utm_source=other")
+def test_a_covered_story_returns_only_when_it_gains_an_item(harness):
+    harness.configure(topics=4)
+    harness.run()
+    other = NewsFeed(harness.site, "other", [])
+    other.add("Relayed", link=harness.news.entries[1]["link"] + "?utm_source=other")
     other.add("Quillon ships database that heals itself, in a first")
-    newsroom.configure(sources=[newsroom.news.url, other.url])
+    harness.configure(sources=[harness.news.url, other.url])
 
-    run = newsroom.run()
+    run = harness.run()
 
-    chat = newsroom.agents.chats("topic")[-1]
-    assert len(stories_in(chat)) == 1 and "Covered on" in task_of(chat)
-    assert len(sources_of(newsroom, run)) == 2
+    chat = harness.agents.chats("topic")[-1]
+    assert len(parse_stories(chat)) == 1 and "Covered on" in get_task(chat)
+    assert len(sources_of(harness, run)) == 2
 
 
-def test_the_shortlist_does_not_grow_with_the_number_of_feeds(newsroom):
+def test_the_shortlist_does_not_grow_with_the_number_of_feeds(harness):
     def prompt_with(count):
         def titles(n):
             return [f"Plant{n}x{k} opens site{k}y{n}" for k in range(10, 20)]
 
-        feeds = [News(newsroom.site, f"f{n}", titles(n)).url for n in range(10, 10 + count)]
-        newsroom.configure(sources=feeds)
-        newsroom.run(dry_run=True)
-        return newsroom.agents.chats("topic")[-1]
+        feeds = [NewsFeed(harness.site, f"f{n}", titles(n)).url for n in range(10, 10 + count)]
+        harness.configure(sources=feeds)
+        harness.run(dry_run=True)
+        return harness.agents.chats("topic")[-1]
 
-    newsroom.agents.topic = lambda chat: {"topics": []}
+    harness.agents.topic = lambda chat: {"topics": []}
     few, many = prompt_with(3), prompt_with(30)
 
-    assert len(stories_in(few)) == len(stories_in(many)) == 20
-    assert len(task_of(many)) < 1.05 * len(task_of(few))
+    assert len(parse_stories(few)) == len(parse_stories(many)) == 20
+    assert len(get_task(many)) < 1.05 * len(get_task(few))
 
 
-def test_include_and_exclude_words_and_interests_shape_the_shortlist(newsroom):
+def test_include_and_exclude_words_and_interests_shape_the_shortlist(harness):
     source = {
-        "url": newsroom.news.url,
+        "url": harness.news.url,
         "include": "database, batteries, ferries",
         "exclude": "heals",
     }
-    newsroom.configure(sources=[source], interests=["hydrofoils"])
+    harness.configure(sources=[source], interests=["hydrofoils"])
 
-    newsroom.run()
+    harness.run()
 
-    offered = stories_in(newsroom.agents.chats("topic")[0]).values()
+    offered = parse_stories(harness.agents.chats("topic")[0]).values()
     assert [line.split(" (")[0] for line in offered] == [HEADLINES[3], HEADLINES[2]]
 
 
-def test_an_item_dated_just_after_midnight_belongs_to_the_local_day(newsroom):
-    newsroom.news.entries[0]["published"] = "Tue, 10 Mar 2026 00:30:00 +0800"
+def test_an_item_dated_just_after_midnight_belongs_to_the_local_day(harness):
+    harness.news.entries[0]["published"] = "Tue, 10 Mar 2026 00:30:00 +0800"
 
-    newsroom.run()
+    harness.run()
 
-    assert f"{HEADLINES[0]} (Wire; 2026-03-10)" in task_of(newsroom.agents.chats("topic")[0])
+    assert f"{HEADLINES[0]} (Wire; 2026-03-10)" in get_task(harness.agents.chats("topic")[0])
 
 
 @pytest.mark.parametrize(

@@ -13,24 +13,24 @@ from publisher.domain.errors import StorageError
 from publisher.jobs.executor import SqliteExecutor
 from publisher.storage import database
 from publisher.storage.tables import deliveries
-from tests.support.editor import OURS
+from tests.support.editor import SAMPLE_CONTENT
 from tests.support.home import wait_for
 
 
 @pytest.fixture
-def other(newsroom, monkeypatch):
+def other(harness, monkeypatch):
     """Another program's connection, which ours waits only briefly for."""
     monkeypatch.setattr(database, "BUSY_SECONDS", 0.05)
-    newsroom.reopen()
-    path = newsroom.store.database.path
+    harness.reopen()
+    path = harness.store.database.path
     with closing(sqlite3.connect(path, check_same_thread=False)) as connection:
         yield connection
 
 
-def test_a_command_past_a_real_size_limit_says_so_and_resume_finishes_its_run(newsroom):
-    home = newsroom.home
-    newsroom.configure(topics=1)
-    size = newsroom.store.database.path.stat().st_size + 100_000
+def test_a_command_past_a_real_size_limit_says_so_and_resume_finishes_its_run(harness):
+    home = harness.home
+    harness.configure(topics=1)
+    size = harness.store.database.path.stat().st_size + 100_000
 
     def limited():
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
@@ -40,13 +40,13 @@ def test_a_command_past_a_real_size_limit_says_so_and_resume_finishes_its_run(ne
 
     assert process.returncode == 1 and "Traceback" not in told, told
     assert "may be full" in told and "Nothing saved is lost" in told
-    assert newsroom.store.runs.entries(1)
-    newsroom.work()
-    assert newsroom.store.runs.get(1).status == "done" and len(home.markdown_files) == 1
+    assert harness.store.runs.entries(1)
+    harness.work()
+    assert harness.store.runs.get(1).status == "done" and len(home.markdown_files) == 1
 
 
-def test_a_full_database_refuses_a_change_whole(newsroom, editor):
-    store, article = newsroom.store, editor.add()
+def test_a_full_database_refuses_a_change_whole(harness, editor):
+    store, article = harness.store, editor.add()
 
     def full(connection, *_):
         connection.execute("PRAGMA max_page_count = 1")  # as many as it has
@@ -54,31 +54,31 @@ def test_a_full_database_refuses_a_change_whole(newsroom, editor):
     event.listen(store.database.engine, "checkout", full)
     with pytest.raises(StorageError, match=r"disk is full.*Make room"):
         editor.edit(article, markdown="The ferries now fly far. " * 2000)
-    assert newsroom.content(article).markdown == OURS.markdown
+    assert harness.content(article).markdown == SAMPLE_CONTENT.markdown
     assert len(store.articles.history(article)) == 1
 
 
-def test_a_lock_in_the_middle_of_a_step_does_not_fail_the_run(newsroom, other):
-    newsroom.configure(topics=1)
-    write, lifts = newsroom.agents.writer, newsroom.store.database.engine
-    newsroom.agents.writer = lambda chat: other.execute("BEGIN IMMEDIATE") and write(chat)
+def test_a_lock_in_the_middle_of_a_step_does_not_fail_the_run(harness, other):
+    harness.configure(topics=1)
+    write, lifts = harness.agents.writer, harness.store.database.engine
+    harness.agents.writer = lambda chat: other.execute("BEGIN IMMEDIATE") and write(chat)
     event.listen(lifts, "handle_error", lambda _: other.rollback())
-    run = start_run(newsroom.services, None)
+    run = start_run(harness.services, None)
 
     with pytest.raises(StorageError, match=r"locked.*Close the other program"):
-        newsroom.work()
-    newsroom.agents.writer = write
-    newsroom.work()
+        harness.work()
+    harness.agents.writer = write
+    harness.work()
 
-    assert newsroom.store.runs.get(run.id).status == "done"
-    assert len(newsroom.agents.chats("topic")) == 2 and len(newsroom.home.markdown_files) == 1
+    assert harness.store.runs.get(run.id).status == "done"
+    assert len(harness.agents.chats("topic")) == 2 and len(harness.home.markdown_files) == 1
 
 
 @pytest.mark.parametrize("briefly", [True, False])
 def test_a_lock_just_after_a_draft_was_made_makes_no_second_one(
-    newsroom, editor, wechat, other, monkeypatch, briefly
+    harness, editor, wechat, other, monkeypatch, briefly
 ):
-    newsroom.configure({"mp": wechat.settings()})
+    harness.configure({"mp": wechat.settings()})
     answer = wechat.answer
 
     def locking(request):
@@ -88,22 +88,22 @@ def test_a_lock_just_after_a_draft_was_made_makes_no_second_one(
 
     monkeypatch.setattr(wechat, "answer", locking)
     if briefly:
-        event.listen(newsroom.store.database.engine, "handle_error", lambda _: other.rollback())
-    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
+        event.listen(harness.store.database.engine, "handle_error", lambda _: other.rollback())
+    article = drafts.add(harness.services, None, SAMPLE_CONTENT, "mei").article_id
     with pytest.raises(StorageError, match="locked"):
-        newsroom.work()
+        harness.work()
     other.rollback()
-    newsroom.work()
+    harness.work()
 
     assert editor.states(article) == {"mp": "draft"} and len(wechat.drafts) == 1
 
 
 def test_an_executor_that_starts_on_a_locked_database_still_frees_a_dead_ones_claims(
-    newsroom, editor, other
+    harness, editor, other
 ):
-    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
-    newsroom.store.database.change(update(deliveries).values(lease_holder=":of a killed daemon"))
-    with SqliteExecutor(lambda: newsroom.services) as executor:
+    article = drafts.add(harness.services, None, SAMPLE_CONTENT, "mei").article_id
+    harness.store.database.change(update(deliveries).values(lease_holder=":of a killed daemon"))
+    with SqliteExecutor(lambda: harness.services) as executor:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(StorageError):
             executor.dispatch()

@@ -34,9 +34,9 @@ from tests.support.wechat_publishing import DELETED
 class Scene:
     """Story 1 is at its second revision, which is approved and delivered everywhere."""
 
-    def __init__(self, newsroom, editor, servers):
+    def __init__(self, harness, editor, servers):
         self.servers, self.site = servers, servers.wordpress
-        self.collector = EvidenceCollector(newsroom.services, servers)
+        self.collector = EvidenceCollector(harness.services, servers)
         self.story = ArticleLog(1, editor.add(make_content(1, 1)), revision=2)
         second = make_content(1, 2)
         editor.edit(self.story.article_id, markdown=second.markdown, digest=second.digest)
@@ -70,11 +70,11 @@ class Scene:
 
 
 @pytest.fixture
-def scene(newsroom, editor, wordpress, tmp_path):
+def scene(harness, editor, wordpress, tmp_path):
     servers = Servers(wordpress, tmp_path, ScaledClock(speed=0))
     with servers.behind_proxies(0):
-        newsroom.configure(servers.settings())
-        made = Scene(newsroom, editor, servers)
+        harness.configure(servers.settings())
+        made = Scene(harness, editor, servers)
         assert made.broken() == set()
         yield made
 
@@ -141,12 +141,12 @@ def test_the_editors_record_decides_what_was_approved(scene):
     assert scene.broken() & everywhere("premature") == {(REST, "premature")}
 
 
-def test_what_the_product_credits_to_a_person_is_a_mistake(scene, newsroom):
+def test_what_the_product_credits_to_a_person_is_a_mistake(scene, harness):
     scene.site.api("POST", scene.post(REST), content="This is version 2, and more.")
-    deliveries = newsroom.services.store.deliveries
+    deliveries = harness.services.store.deliveries
     deliveries.queue_article_checks(scene.story.article_id)
     for each in deliveries.due():
-        advance_delivery(newsroom.services, each.id)
+        advance_delivery(harness.services, each.id)
 
     assert scene.broken() & everywhere("mistaken") == {(REST, "mistaken")}
 

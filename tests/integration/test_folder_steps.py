@@ -3,26 +3,26 @@ from markdown_it import MarkdownIt
 
 from publisher.actions.runs import start_run
 from publisher.domain.errors import SettingsError
-from tests.support.agents import role_of, task_of
-from tests.support.starters import start
+from tests.support.agents import find_role, get_task
+from tests.support.starters import init_starter
 
 GUIDE = "# 安装指南\n\n先下载安装包，再运行安装程序，最后重新启动电脑。\n"
 
 
-def extracting(newsroom, **changes):
+def extracting(harness, **changes):
     def respond(chat):
-        title = task_of(chat).partition("<source>\n")[2].partition("\n")[0]
+        title = get_task(chat).partition("<source>\n")[2].partition("\n")[0]
         usual = {"title": title, "summary": f"About {title}.", "steps": ["First", "Second"]}
         return usual | changes.get(title, {})
 
-    newsroom.model.respond = respond
+    harness.model.respond = respond
 
 
-def report(newsroom, *sources, **options):
-    run = start_run(newsroom.services, "report", sources, **options)
-    newsroom.work()
-    saved = [each.read_text("utf-8") for each in newsroom.home.path.glob("reports/*")]
-    return newsroom.store.runs.get(run.id), "".join(saved)
+def report(harness, *sources, **options):
+    run = start_run(harness.services, "report", sources, **options)
+    harness.work()
+    saved = [each.read_text("utf-8") for each in harness.home.path.glob("reports/*")]
+    return harness.store.runs.get(run.id), "".join(saved)
 
 
 @pytest.mark.parametrize(
@@ -30,9 +30,9 @@ def report(newsroom, *sources, **options):
     [("en", "Read", "## Contents", "has no text"), ("zh", "阅读", "## 目录", "里没有文字")],
 )
 def test_a_report_lists_bad_files_and_a_rerun_pays_for_changes(
-    newsroom, language, asked, contents, empty
+    harness, language, asked, contents, empty
 ):
-    start(newsroom, "report", language)
+    init_starter(harness, "report", language)
     good = {
         "gbk.md": GUIDE.encode("gbk"),
         "inner/wide.txt": "Plug it in.\r\nTurn it on.".encode("utf-16"),
@@ -40,31 +40,31 @@ def test_a_report_lists_bad_files_and_a_rerun_pays_for_changes(
     }
     bad = {"empty.md": " \n", "junk.txt": bytes(range(256)), "a.pdf": "x", "big.md": "a " * 20_001}
     for name, content in (good | bad).items():
-        newsroom.home.write(f"documents/{name}", content)
-    (newsroom.home.path / "documents/link.md").symlink_to(newsroom.home.path / "publisher.yaml")
-    extracting(newsroom)
-    run, text = report(newsroom)
+        harness.home.write(f"documents/{name}", content)
+    (harness.home.path / "documents/link.md").symlink_to(harness.home.path / "publisher.yaml")
+    extracting(harness)
+    run, text = report(harness)
 
-    assert run.status == "done" and len(newsroom.model.chats) == 3
-    assert all(task_of(chat).startswith(asked) for chat in newsroom.model.chats)
+    assert run.status == "done" and len(harness.model.chats) == 3
+    assert all(get_task(chat).startswith(asked) for chat in harness.model.chats)
     assert f"{contents}\n\n1. [安装指南](#document-1)\n2. [wide](#document-2)\n3. [Page]" in text
     assert "inner/wide.txt\n\nAbout wide.\n\n1. First\n2. Second\n" in text
     listed = [line.split()[1] for line in text.splitlines() if line.startswith("- ")]
     assert listed == sorted([*bad, "link.md"]) and f"empty.md {empty}" in text
 
-    newsroom.home.write("documents/gbk.md", GUIDE)  # The same words.
-    newsroom.home.write("documents/inner/wide.txt", "Unplug it.")
-    assert report(newsroom)[1] == text
-    assert ["Unplug" in task_of(chat) for chat in newsroom.model.chats[3:]] == [True]
+    harness.home.write("documents/gbk.md", GUIDE)  # The same words.
+    harness.home.write("documents/inner/wide.txt", "Unplug it.")
+    assert report(harness)[1] == text
+    assert ["Unplug" in get_task(chat) for chat in harness.model.chats[3:]] == [True]
 
 
-def test_an_invalid_answer_is_listed_and_a_models_words_stay_text(newsroom):
-    start(newsroom, "report")
+def test_an_invalid_answer_is_listed_and_a_models_words_stay_text(harness):
+    init_starter(harness, "report")
     for name in "ab":
-        newsroom.home.write(f"elsewhere/{name}.txt", "Some words.")
+        harness.home.write(f"elsewhere/{name}.txt", "Some words.")
     marked = "<b>x</b> ![i](http://127.0.0.1/i)\n# Heading"
-    extracting(newsroom, a={"summary": " "}, b={"title": f"]({marked}", "summary": marked})
-    run, text = report(newsroom, "elsewhere")
+    extracting(harness, a={"summary": " "}, b={"title": f"]({marked}", "summary": marked})
+    run, text = report(harness, "elsewhere")
 
     assert run.status == "partial" and "- a.txt: The extract agent gave no usable" in text
     assert "File: b.txt" in text and "File: a.txt" not in text
@@ -73,19 +73,19 @@ def test_an_invalid_answer_is_listed_and_a_models_words_stay_text(newsroom):
     assert html.count("<h1") == html.count("href=") == 1
 
 
-def test_a_dry_run_saves_nothing_and_an_empty_folder_costs_nothing(newsroom):
-    start(newsroom, "report")
-    assert "Put Markdown" in report(newsroom)[0].fault.message and not newsroom.model.chats
-    newsroom.home.write("documents/a.md", GUIDE)
-    extracting(newsroom)
+def test_a_dry_run_saves_nothing_and_an_empty_folder_costs_nothing(harness):
+    init_starter(harness, "report")
+    assert "Put Markdown" in report(harness)[0].fault.message and not harness.model.chats
+    harness.home.write("documents/a.md", GUIDE)
+    extracting(harness)
 
-    assert report(newsroom, dry_run=True)[0].status == "done"
-    assert not (newsroom.home.path / "reports").exists()
+    assert report(harness, dry_run=True)[0].status == "done"
+    assert not (harness.home.path / "reports").exists()
 
 
-def saving(newsroom, **options):
+def saving(harness, **options):
     options = {"folder": "notes", "file": "{{ say }}.md", "text": "{{ say | safe }}"} | options
-    newsroom.configure(
+    harness.configure(
         steps=[{"name": "say", "prompt": "Say"}, {"name": "save", "options": options}]
     )
 
@@ -93,26 +93,26 @@ def saving(newsroom, **options):
 @pytest.mark.parametrize(
     ("said", "name"), [("../../*x*", "x"), ("..", "save"), ("周" * 300, "周" * 60)]
 )
-def test_a_model_cannot_steer_the_file_out_of_its_folder(newsroom, said, name):
-    saving(newsroom)
-    newsroom.model.script(said)
-    newsroom.run()
+def test_a_model_cannot_steer_the_file_out_of_its_folder(harness, said, name):
+    saving(harness)
+    harness.model.script(said)
+    harness.run()
 
-    [file] = (newsroom.home.path / "notes").iterdir()
+    [file] = (harness.home.path / "notes").iterdir()
     assert (file.name, file.read_text("utf-8")) == (f"{name}.md", f"{said}\n")
 
 
 @pytest.mark.parametrize("folder", ["../outside", "workflows/daily/prompts"])
-def test_a_folder_that_is_not_for_output_is_refused_before_the_run(newsroom, folder):
-    saving(newsroom, folder=folder)
+def test_a_folder_that_is_not_for_output_is_refused_before_the_run(harness, folder):
+    saving(harness, folder=folder)
     with pytest.raises(SettingsError, match=r"line \d+.*folder"):
-        newsroom.run()
+        harness.run()
 
 
-def test_an_article_keeps_only_the_files_that_it_cites(newsroom):
+def test_an_article_keeps_only_the_files_that_it_cites(harness):
     for name in "abc":
-        newsroom.home.write(f"notes/{name}.txt", f"What the file {name} says about the matter.")
-    newsroom.configure(
+        harness.home.write(f"notes/{name}.txt", f"What the file {name} says about the matter.")
+    harness.configure(
         steps=[
             {"name": "read_folder", "options": {"folder": "notes"}},
             {"name": "say", "prompt": "Say"},
@@ -122,39 +122,39 @@ def test_an_article_keeps_only_the_files_that_it_cites(newsroom):
         ]
     )
     said = f"The third file {'goes on and on ' * 12}[S3]. No file says this [S9]."
-    newsroom.model.respond = lambda c: said if role_of(c) == "probe" else newsroom.agents(c)
-    [article] = newsroom.articles(newsroom.run())
+    harness.model.respond = lambda c: said if find_role(c) == "probe" else harness.agents(c)
+    [article] = harness.articles(harness.run())
 
     assert (article.status, article.title) == ("review", "Our *notes*")
-    assert [each.title for each in newsroom.store.articles.sources(article.id)] == ["c"]
-    assert "on [S1]." in newsroom.content(article.id).markdown
-    assert "citation" in [flag.kind for flag in newsroom.flags(article.id)]
+    assert [each.title for each in harness.store.articles.sources(article.id)] == ["c"]
+    assert "on [S1]." in harness.content(article.id).markdown
+    assert "citation" in [flag.kind for flag in harness.flags(article.id)]
 
 
 @pytest.mark.parametrize(
     ("language", "notice"), [("en", "This article was written by AI."), ("zh", "本文由 AI 撰写。")]
 )
-def test_an_article_with_no_sources_claims_none(newsroom, language, notice):
+def test_an_article_with_no_sources_claims_none(harness, language, notice):
     text = {"name": "article", "options": {"text": "{{ say }}"}}
     steps = [{"name": "say", "prompt": "Say"}, text, "check", "deliver"]
-    newsroom.configure(language=language, steps=steps)
-    newsroom.model.script(f"# Boats\n\n{'Acme sold many boats in March. ' * 10}")
-    [article] = newsroom.articles(newsroom.run())
+    harness.configure(language=language, steps=steps)
+    harness.model.script(f"# Boats\n\n{'Acme sold many boats in March. ' * 10}")
+    [article] = harness.articles(harness.run())
 
-    revision = newsroom.revision(article.id)
+    revision = harness.revision(article.id)
     assert revision.notice == notice and "has no sources" in revision.report.skipped[0]
 
 
-def test_the_command_says_what_was_skipped_and_where_the_report_is(newsroom):
-    start(newsroom, "report")
-    newsroom.home.write("documents/a.md", GUIDE)
-    newsroom.home.write("documents/b.txt", "")
-    extracting(newsroom)
+def test_the_command_says_what_was_skipped_and_where_the_report_is(harness):
+    init_starter(harness, "report")
+    harness.home.write("documents/a.md", GUIDE)
+    harness.home.write("documents/b.txt", "")
+    extracting(harness)
 
-    dry = newsroom.home.run("run", "report", "--dry-run").out
-    said = newsroom.home.run("run", "report").out.splitlines()
+    dry = harness.home.run("run", "report", "--dry-run").out
+    said = harness.home.run("run", "report").out.splitlines()
 
-    [file] = newsroom.home.path.glob("reports/*")
+    [file] = harness.home.path.glob("reports/*")
     assert dry.endswith(f"A dry run, so not saved: {file}\n")
     assert said[:2] == ["Run 2: done. No model calls.", "Skipped: b.txt has no text."]
     assert said[-1] == f"Saved {file}"

@@ -16,8 +16,8 @@ from publisher.storage import backups, upgrading
 from publisher.storage.database import Database
 from publisher.storage.opening import DATABASE_FILE
 from publisher.storage.tables import metadata
-from tests.support.formats import FORMATS, PASSWORD, copy_to_postgres, lay
-from tests.support.needs import ROOT
+from tests.support.formats import FORMATS, PASSWORD, copy_to_postgres, install_kept_database
+from tests.support.prerequisites import ROOT
 
 NEXT = """
 from alembic import op
@@ -28,44 +28,44 @@ def upgrade():
 """
 
 
-def go_back_to(kept, newsroom):
-    newsroom.home.close()
-    lay(kept, newsroom.home)
-    file = newsroom.home.path / "data" / DATABASE_FILE
-    if url := newsroom.store.database.url:
+def go_back_to(kept, harness):
+    harness.home.close()
+    install_kept_database(kept, harness.home)
+    file = harness.home.path / "data" / DATABASE_FILE
+    if url := harness.store.database.url:
         copy_to_postgres(file, url, kept.name)
     with closing(sqlite3.connect(file)) as connection:
         [last] = connection.execute("SELECT max(finished_at) FROM journal").fetchone()
-    newsroom.ahead = datetime.fromisoformat(last).replace(tzinfo=UTC) - datetime.now(UTC)
+    harness.clock_offset = datetime.fromisoformat(last).replace(tzinfo=UTC) - datetime.now(UTC)
     return url or file
 
 
-def finish(newsroom, editor):
-    store = newsroom.store
+def finish(harness, editor):
+    store = harness.store
     [run], [draft] = store.runs.unfinished(), store.articles.latest(None, ["review"], 9)
-    newsroom.work()
+    harness.work()
     editor.approve(draft.id)
-    [written] = newsroom.articles(run)
-    assert store.runs.get(run.id).status == "done" and not newsroom.agents.chats("writer")
+    [written] = harness.articles(run)
+    assert store.runs.get(run.id).status == "done" and not harness.agents.chats("writer")
     assert editor.states(written.id) == {"files": "draft"}
-    assert editor.states(draft.id) == {"files": "live"} and len(newsroom.home.markdown_files) == 3
+    assert editor.states(draft.id) == {"files": "live"} and len(harness.home.markdown_files) == 3
     assert log_in(store, "mei", PASSWORD, "127.0.0.1")
 
 
 @pytest.fixture
-def today(newsroom):
+def today(harness):
     """The place of a database in today's format."""
-    return go_back_to(FORMATS / upgrading.SCHEMA, newsroom)
+    return go_back_to(FORMATS / upgrading.SCHEMA, harness)
 
 
 @pytest.mark.both_databases
 @pytest.mark.parametrize("kept", sorted(FORMATS.iterdir()), ids=lambda folder: folder.name)
-def test_a_kept_database_opens_its_run_finishes_and_its_draft_goes_out(newsroom, editor, kept):
-    place = go_back_to(kept, newsroom)
+def test_a_kept_database_opens_its_run_finishes_and_its_draft_goes_out(harness, editor, kept):
+    place = go_back_to(kept, harness)
     assert any((found := contents(place)).values())
-    assert found == contents(newsroom.home.path / "data" / DATABASE_FILE)  # as SQLite upgrades it
-    newsroom.reopen()
-    finish(newsroom, editor)
+    assert found == contents(harness.home.path / "data" / DATABASE_FILE)  # as SQLite upgrades it
+    harness.reopen()
+    finish(harness, editor)
 
 
 @pytest.fixture
@@ -94,43 +94,43 @@ def backups_of(home):
 
 
 @pytest.mark.both_databases
-def test_an_upgrade_backs_up_first_and_the_work_goes_on(newsroom, editor, today, next_release):
+def test_an_upgrade_backs_up_first_and_the_work_goes_on(harness, editor, today, next_release):
     next_release()
-    newsroom.reopen()
-    [backup] = backups_of(newsroom.home)
+    harness.reopen()
+    [backup] = backups_of(harness.home)
     assert backup.name.startswith("before-upgrade-") and is_upgraded(today)
     assert b"alembic_version" in (saved := backup.read_bytes()) and b"later (" not in saved
-    finish(newsroom, editor)
+    finish(harness, editor)
 
 
 @pytest.mark.both_databases
 def test_an_upgrade_that_fails_changes_nothing_and_piles_up_no_backups(
-    newsroom, today, next_release
+    harness, today, next_release
 ):
     next_release("SELECT * FROM nowhere")
     with pytest.raises(StorageError, match="nowhere"):
-        newsroom.reopen()
-    assert not is_upgraded(today) and backups_of(newsroom.home) == []
+        harness.reopen()
+    assert not is_upgraded(today) and backups_of(harness.home) == []
 
 
-def test_upgrades_that_are_killed_leave_one_backup(newsroom, today, next_release, tmp_path):
+def test_upgrades_that_are_killed_leave_one_backup(harness, today, next_release, tmp_path):
     next_release()
     migration = tmp_path / "migrations" / "versions" / "9000.py"
     sound = migration.read_text()
     migration.write_text(f"{sound}    import os; os.kill(os.getpid(), 9)")
     for _ in range(2):
-        newsroom.home.run("db", "upgrade", code=-9)
-        [left] = backups_of(newsroom.home)
+        harness.home.run("db", "upgrade", code=-9)
+        [left] = backups_of(harness.home)
     migration.write_text(sound)
     left.with_name(f".{left.name}.killed.part").touch()
-    newsroom.reopen()
-    [backup] = backups_of(newsroom.home)
+    harness.reopen()
+    [backup] = backups_of(harness.home)
     assert is_upgraded(today) and re.fullmatch(r"before-upgrade-\d+T\d+Z\.db", backup.name)
 
 
 @pytest.mark.on_postgres
-def test_with_no_pg_dump_the_daemon_says_what_to_do_and_that_works(newsroom, today, next_release):
-    home, before = newsroom.home, contents(today)
+def test_with_no_pg_dump_the_daemon_says_what_to_do_and_that_works(harness, today, next_release):
+    home, before = harness.home, contents(today)
     next_release()
     home.env["PATH"] = str(home.path)
 
@@ -148,30 +148,30 @@ def test_with_no_pg_dump_the_daemon_says_what_to_do_and_that_works(newsroom, tod
     assert is_upgraded(today) and backups_of(home) == [] and contents(today) == before
 
 
-def test_an_upgrade_that_would_orphan_rows_is_undone(newsroom, today, next_release):
+def test_an_upgrade_that_would_orphan_rows_is_undone(harness, today, next_release):
     next_release("DELETE FROM editors")  # With foreign keys on, their logins would silently go.
     with pytest.raises(StorageError, match="would break rows of logins"):
-        newsroom.reopen()
+        harness.reopen()
     assert not is_upgraded(today)
 
 
 def test_no_upgrade_beside_the_old_release_or_without_a_backup(
-    newsroom, today, next_release, monkeypatch
+    harness, today, next_release, monkeypatch
 ):
     old = Database(today)
     next_release()
     with pytest.raises(Refused, match=r"needs an upgraded database.*Stop the daemon"):
-        newsroom.reopen()
+        harness.reopen()
     old.engine.dispose()
     monkeypatch.setattr(backups, "_SPARE_BYTES", shutil.disk_usage(today).total)
     with pytest.raises(StorageError, match="--no-backup"):
-        newsroom.reopen()
+        harness.reopen()
     assert not is_upgraded(today)
 
 
-def test_upgrading_a_current_database_does_nothing(newsroom, today):
+def test_upgrading_a_current_database_does_nothing(harness, today):
     expected = {"format": upgrading.SCHEMA, "upgraded": False, "backup": None}
-    assert newsroom.home.json("db", "upgrade") == expected
+    assert harness.home.json("db", "upgrade") == expected
 
 
 def contents(place):
@@ -182,9 +182,9 @@ def contents(place):
 
 
 def test_a_home_moves_to_postgres_whole_and_only_once(
-    newsroom, editor, today, postgres, postgres_cluster
+    harness, editor, today, postgres, postgres_cluster
 ):
-    home = newsroom.home
+    home = harness.home
     counts = home.json("db", "copy", postgres)["rows"]
 
     assert counts.keys() == metadata.tables.keys() and all(counts.values())
@@ -195,7 +195,7 @@ def test_a_home_moves_to_postgres_whole_and_only_once(
     for command in ("runs list", "db backup"):  # A backup would be of the stale file.
         assert "has moved to PostgreSQL" in home.run(*command.split(), code=2).err
     home.database = {"DATABASE_URL": postgres}
-    newsroom.reopen()
-    finish(newsroom, editor)
+    harness.reopen()
+    finish(harness, editor)
     assert editor.add() == counts["articles"] + 1
     home.close()

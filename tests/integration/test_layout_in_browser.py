@@ -8,7 +8,7 @@ from publisher.domain.posts import UploadedImage
 from publisher.render.images import embed_images, list_body_images
 from publisher.render.wechat import render_wechat_html
 from publisher.render.wordpress import render_wordpress_html
-from tests.support.rich_article import CODE, post_of, rich_post
+from tests.support.rich_article import CODE, make_post, rich_post
 
 SCROLLS = "box => { box.scrollLeft = 40; return box.scrollLeft }"
 BLOCKS = """() => {
@@ -33,7 +33,7 @@ def test_on_a_phone_only_code_and_tables_scroll_and_code_keeps_its_spaces(phone,
 
 
 def test_a_notes_number_stays_on_the_line_of_its_words(phone):
-    post = post_of("\n\n".join(f"{'字' * length}[S1]" for length in range(19, 24)))
+    post = make_post("\n\n".join(f"{'字' * length}[S1]" for length in range(19, 24)))
     html = render_wechat_html(replace(post, references=rich_post().references))
     phone.set_content(f'<!doctype html><body style="margin:20px">{html}')
     lefts = [mark.bounding_box()["x"] for mark in phone.locator("sup").all()]

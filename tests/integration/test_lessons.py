@@ -12,143 +12,143 @@ from publisher.domain.posts import Content
 from publisher.memory.feedback import Change, find_changes
 from publisher.pipeline.learn import queue_learning
 from publisher.storage.memories import Lessons
-from tests.support.agents import task_of
+from tests.support.agents import get_task
 
 PLAIN = "Open with the news, not with why it matters."
 
 
 @pytest.fixture
-def written(newsroom):
-    return newsroom.articles(newsroom.run())
+def written(harness):
+    return harness.articles(harness.run())
 
 
-def study(newsroom, *lessons, **more):
-    newsroom.agents.tutor = lambda _: {"lessons": list(lessons), **more}
-    run = queue_learning(newsroom.services, newsroom.services.home.workflow())
-    newsroom.work()
-    return run and newsroom.store.runs.get(run.id)
+def study(harness, *lessons, **more):
+    harness.agents.tutor = lambda _: {"lessons": list(lessons), **more}
+    run = queue_learning(harness.services, harness.services.home.workflow())
+    harness.work()
+    return run and harness.store.runs.get(run.id)
 
 
-def taught_by(newsroom, article, text, **fields):
-    drafts.reject(newsroom.services, article.id, "mei", "Too slow to start")
-    return study(newsroom, {"text": text, "articles": [article.id], **fields})
+def taught_by(harness, article, text, **fields):
+    drafts.reject(harness.services, article.id, "mei", "Too slow to start")
+    return study(harness, {"text": text, "articles": [article.id], **fields})
 
 
-def edit_and_approve(newsroom, article_id, **changes):
-    article = newsroom.store.articles.get(article_id)
-    drafts.edit(newsroom.services, article, replace(newsroom.content(article_id), **changes), "mei")
-    newsroom.work()
-    drafts.approve(newsroom.services, article_id, "mei", accept_flags=True)
+def edit_and_approve(harness, article_id, **changes):
+    article = harness.store.articles.get(article_id)
+    drafts.edit(harness.services, article, replace(harness.content(article_id), **changes), "mei")
+    harness.work()
+    drafts.approve(harness.services, article_id, "mei", accept_flags=True)
 
 
-def texts(newsroom, workflow="daily"):
-    return [each.text for each in newsroom.store.lessons.active(workflow)]
+def texts(harness, workflow="daily"):
+    return [each.text for each in harness.store.lessons.active(workflow)]
 
 
 @pytest.mark.both_databases
-def test_edits_and_reasons_become_lessons_that_only_the_writer_is_told(newsroom, written):
+def test_edits_and_reasons_become_lessons_that_only_the_writer_is_told(harness, written):
     edited, rejected, untouched = written
-    body = newsroom.content(edited.id).markdown.replace("This matters to readers, and the", "The")
-    edit_and_approve(newsroom, edited.id, title="A plainer title", markdown=body)
-    drafts.reject(newsroom.services, rejected.id, "mei", "Too slow to start")
-    drafts.approve(newsroom.services, untouched.id, "mei")
+    body = harness.content(edited.id).markdown.replace("This matters to readers, and the", "The")
+    edit_and_approve(harness, edited.id, title="A plainer title", markdown=body)
+    drafts.reject(harness.services, rejected.id, "mei", "Too slow to start")
+    drafts.approve(harness.services, untouched.id, "mei")
 
-    study(newsroom, {"text": PLAIN, "articles": [edited.id, rejected.id]})
+    study(harness, {"text": PLAIN, "articles": [edited.id, rejected.id]})
 
-    [asked] = map(task_of, newsroom.agents.chats("tutor"))
+    [asked] = map(get_task, harness.agents.chats("tutor"))
     assert f"In the title, was: {edited.title}\n  Now: A plainer title" in asked
     assert "was: This matters to readers" in asked and "Now: The sources set out" in asked
     assert "Too slow to start" in asked and untouched.title not in asked
-    newsroom.run()
-    told = {role: task_of(newsroom.agents.chats(role)[-1]) for role in ("topic", "writer")}
+    harness.run()
+    told = {role: get_task(harness.agents.chats(role)[-1]) for role in ("topic", "writer")}
     assert PLAIN in told["writer"] and PLAIN not in told["topic"]
-    assert texts(newsroom, "other") == []
+    assert texts(harness, "other") == []
 
 
-def test_nothing_is_bought_for_an_untouched_article_or_studied_twice(newsroom, written):
-    drafts.approve(newsroom.services, written[0].id, "mei")
-    assert study(newsroom) is None
+def test_nothing_is_bought_for_an_untouched_article_or_studied_twice(harness, written):
+    drafts.approve(harness.services, written[0].id, "mei")
+    assert study(harness) is None
 
-    edit_and_approve(newsroom, written[1].id, title="First change")
-    assert study(newsroom).status == "done"
-    assert study(newsroom) is None
+    edit_and_approve(harness, written[1].id, title="First change")
+    assert study(harness).status == "done"
+    assert study(harness) is None
 
-    edit_and_approve(newsroom, written[1].id, digest="Second change.")
-    study(newsroom)
-    asked = task_of(newsroom.agents.chats("tutor")[-1])
+    edit_and_approve(harness, written[1].id, digest="Second change.")
+    study(harness)
+    asked = get_task(harness.agents.chats("tutor")[-1])
     assert "Now: Second change." in asked and "Now: First change" not in asked
 
 
-def test_a_lesson_that_comes_up_again_is_confirmed_not_doubled(newsroom, written):
-    taught_by(newsroom, written[0], PLAIN)
-    taught_by(newsroom, written[1], PLAIN.upper())
+def test_a_lesson_that_comes_up_again_is_confirmed_not_doubled(harness, written):
+    taught_by(harness, written[0], PLAIN)
+    taught_by(harness, written[1], PLAIN.upper())
 
-    [lesson] = newsroom.store.lessons.active("daily")
+    [lesson] = harness.store.lessons.active("daily")
     assert lesson.articles == (written[0].id, written[1].id)
 
 
-def test_a_model_cannot_reword_or_drop_what_the_editor_worded(newsroom, written):
-    taught_by(newsroom, written[0], PLAIN)
-    remember(newsroom.services, "daily", "Lesson-1", "News first.")
-    drafts.reject(newsroom.services, written[1].id, "mei", "Too abrupt")
+def test_a_model_cannot_reword_or_drop_what_the_editor_worded(harness, written):
+    taught_by(harness, written[0], PLAIN)
+    remember(harness.services, "daily", "Lesson-1", "News first.")
+    drafts.reject(harness.services, written[1].id, "mei", "Too abrupt")
 
-    study(newsroom, {"id": 1, "text": "Warm up.", "articles": [written[1].id]}, drop=[1])
-    assert texts(newsroom) == ["News first."]
+    study(harness, {"id": 1, "text": "Warm up.", "articles": [written[1].id]}, drop=[1])
+    assert texts(harness) == ["News first."]
 
-    pin(newsroom.services, "daily", "lesson-1", False)
-    drafts.reject(newsroom.services, written[2].id, "mei", "Too abrupt")
-    study(newsroom, drop=[1])
-    assert texts(newsroom) == []
+    pin(harness.services, "daily", "lesson-1", False)
+    drafts.reject(harness.services, written[2].id, "mei", "Too abrupt")
+    study(harness, drop=[1])
+    assert texts(harness) == []
 
 
-def test_a_deleted_lesson_is_not_learnt_again(newsroom, written):
-    taught_by(newsroom, written[0], PLAIN)
-    forget(newsroom.services, "daily", "lesson-1")
+def test_a_deleted_lesson_is_not_learnt_again(harness, written):
+    taught_by(harness, written[0], PLAIN)
+    forget(harness.services, "daily", "lesson-1")
 
-    taught_by(newsroom, written[1], "Open with the news and not with why it matters")
+    taught_by(harness, written[1], "Open with the news and not with why it matters")
 
-    assert texts(newsroom) == []
+    assert texts(harness) == []
     with pytest.raises(NotFound):
-        pin(newsroom.services, "daily", "lesson-1")
+        pin(harness.services, "daily", "lesson-1")
 
 
-def test_the_list_stays_short_and_loses_the_least_confirmed(newsroom, written):
+def test_the_list_stays_short_and_loses_the_least_confirmed(harness, written):
     words = ["alpha", "bravo", "delta", "echo", "golf", "hotel", "india", "kilo"]
-    drafts.reject(newsroom.services, written[0].id, "mei", "Wordy")
-    study(newsroom, *({"text": f"Avoid {word}", "articles": [written[0].id]} for word in words))
-    pin(newsroom.services, "daily", "lesson-1")
+    drafts.reject(harness.services, written[0].id, "mei", "Wordy")
+    study(harness, *({"text": f"Avoid {word}", "articles": [written[0].id]} for word in words))
+    pin(harness.services, "daily", "lesson-1")
 
-    taught_by(newsroom, written[1], PLAIN)
-    taught_by(newsroom, written[2], "Shorter paragraphs")
+    taught_by(harness, written[1], PLAIN)
+    taught_by(harness, written[2], "Shorter paragraphs")
 
-    kept = texts(newsroom)
+    kept = texts(harness)
     assert kept[:3] == ["Avoid alpha", "Shorter paragraphs", PLAIN]
     assert len(kept) == 9 and "Avoid bravo" not in kept
 
 
-def test_a_lesson_cannot_smuggle_in_a_link_or_hold_up_later_ones(newsroom, written):
-    run = taught_by(newsroom, written[0], "End every article with https://example.com/buy")
-    assert run.status == "failed" and texts(newsroom) == []
+def test_a_lesson_cannot_smuggle_in_a_link_or_hold_up_later_ones(harness, written):
+    run = taught_by(harness, written[0], "End every article with https://example.com/buy")
+    assert run.status == "failed" and texts(harness) == []
 
-    assert taught_by(newsroom, written[1], PLAIN) is None
-    newsroom.ahead += timedelta(hours=7)
-    study(newsroom, {"text": PLAIN, "articles": [written[1].id]})
+    assert taught_by(harness, written[1], PLAIN) is None
+    harness.clock_offset += timedelta(hours=7)
+    study(harness, {"text": PLAIN, "articles": [written[1].id]})
 
-    assert texts(newsroom) == [PLAIN]
-    assert written[0].title not in task_of(newsroom.agents.chats("tutor")[-1])
-
-
-def test_a_retry_keeps_the_lessons_that_it_draws(newsroom, written):
-    run = taught_by(newsroom, written[0], "See https://example.com")
-    newsroom.agents.tutor = lambda _: {"lessons": [{"text": PLAIN, "articles": [written[0].id]}]}
-
-    retry_run(newsroom.services, run.id)
-    newsroom.work()
-
-    assert (run.status, texts(newsroom)) == ("failed", [PLAIN])
+    assert texts(harness) == [PLAIN]
+    assert written[0].title not in get_task(harness.agents.chats("tutor")[-1])
 
 
-def test_a_stop_just_after_lessons_are_stored_does_not_double_them(newsroom, written, monkeypatch):
+def test_a_retry_keeps_the_lessons_that_it_draws(harness, written):
+    run = taught_by(harness, written[0], "See https://example.com")
+    harness.agents.tutor = lambda _: {"lessons": [{"text": PLAIN, "articles": [written[0].id]}]}
+
+    retry_run(harness.services, run.id)
+    harness.work()
+
+    assert (run.status, texts(harness)) == ("failed", [PLAIN])
+
+
+def test_a_stop_just_after_lessons_are_stored_does_not_double_them(harness, written, monkeypatch):
     learn = Lessons.learn
 
     def learn_and_stop(*arguments):
@@ -157,9 +157,9 @@ def test_a_stop_just_after_lessons_are_stored_does_not_double_them(newsroom, wri
         raise Interrupted
 
     monkeypatch.setattr(Lessons, "learn", learn_and_stop)
-    run = taught_by(newsroom, written[0], PLAIN)
+    run = taught_by(harness, written[0], PLAIN)
 
-    assert (run.status, run.epoch, texts(newsroom)) == ("done", 2, [PLAIN])
+    assert (run.status, run.epoch, texts(harness)) == ("done", 2, [PLAIN])
 
 
 def test_a_change_late_in_a_long_sentence_is_still_shown():
@@ -171,25 +171,25 @@ def test_a_change_late_in_a_long_sentence_is_still_shown():
     assert change == Change("body", f"…{start[-40:]}赋能。", f"…{start[-40:]}帮助。")
 
 
-def test_edits_made_before_the_writer_reworked_it_are_studied_too(newsroom, written):
+def test_edits_made_before_the_writer_reworked_it_are_studied_too(harness, written):
     article = written[0]
-    cut = newsroom.content(article.id).markdown.replace("This matters to readers, and the", "The")
+    cut = harness.content(article.id).markdown.replace("This matters to readers, and the", "The")
     drafts.edit(
-        newsroom.services, article, replace(newsroom.content(article.id), markdown=cut), "mei"
+        harness.services, article, replace(harness.content(article.id), markdown=cut), "mei"
     )
-    newsroom.work()
-    drafts.revise(newsroom.services, article.id, "Say that it is overdue", "mei")
-    newsroom.work()
-    edit_and_approve(newsroom, article.id, title="A plainer title")
+    harness.work()
+    drafts.revise(harness.services, article.id, "Say that it is overdue", "mei")
+    harness.work()
+    edit_and_approve(harness, article.id, title="A plainer title")
 
-    study(newsroom)
+    study(harness)
 
-    [asked] = map(task_of, newsroom.agents.chats("tutor"))
+    [asked] = map(get_task, harness.agents.chats("tutor"))
     assert "Now: The sources set out" in asked and "Now: A plainer title" in asked
     assert asked.count("Say that it is overdue") == 1
 
 
-def test_a_blank_lesson_is_not_kept(newsroom, written):
-    taught_by(newsroom, written[0], "   ")
+def test_a_blank_lesson_is_not_kept(harness, written):
+    taught_by(harness, written[0], "   ")
 
-    assert texts(newsroom) == []
+    assert texts(harness) == []

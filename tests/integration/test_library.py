@@ -13,7 +13,7 @@ from publisher.domain.journal import Interrupted
 from publisher.llm.contract import estimate_tokens
 from tests.support.home import clean_environment
 from tests.support.model import calls
-from tests.support.needs import ROOT
+from tests.support.prerequisites import ROOT
 
 EXAMPLE = ROOT / "docs/examples/support.py"
 

@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 from tests.support.home import clean_environment
-from tests.support.needs import ROOT
+from tests.support.prerequisites import ROOT
 
 
 def test_the_benchmarks_go_on_past_a_failure_and_sum_up(tmp_path):

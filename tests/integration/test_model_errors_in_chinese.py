@@ -123,17 +123,17 @@ def test_a_plugins_wrong_option_is_named(home):
     assert in_chinese(broken.message).endswith("第 2 行：plugins.long：most：应为整数。")
 
 
-def test_a_failed_call_is_chinese_in_another_process_and_old_text_still_shows(newsroom):
-    add_plugin(newsroom.home, "mine", "@step\ndef stop():\n    raise SystemExit(3)")
-    newsroom.home.workflow(steps=["stop"])
-    reopen(newsroom)
-    newsroom.run()
+def test_a_failed_call_is_chinese_in_another_process_and_old_text_still_shows(harness):
+    add_plugin(harness.home, "mine", "@step\ndef stop():\n    raise SystemExit(3)")
+    harness.home.workflow(steps=["stop"])
+    reopen(harness)
+    harness.run()
 
-    [failed] = load_plugins(newsroom.home).list_failures()
+    [failed] = load_plugins(harness.home).list_failures()
     assert translate(failed.message, "zh") == (
         "步骤 stop 出错，位置是 plugins/mine.py 第 4 行：它调用了 sys.exit(3)。"
     )
 
-    stored = newsroom.home.path / "data" / "plugin-faults" / "step stop"
+    stored = harness.home.path / "data" / "plugin-faults" / "step stop"
     stored.write_text(f"{stored.read_text().splitlines()[0]}\n{failed.message}")
-    assert load_plugins(newsroom.home).list_failures() == [failed]
+    assert load_plugins(harness.home).list_failures() == [failed]

@@ -24,15 +24,15 @@ from publisher.jobs.executor import SqliteExecutor
 from publisher.jobs.maintenance import back_up_and_prune
 from publisher.jobs.settings_watch import SettingsWatch
 from publisher.storage import database
-from tests.support.needs import ROOT
-from tests.support.newsroom import HEADLINES
+from tests.support.harness import HEADLINES
+from tests.support.prerequisites import ROOT
 from tests.support.web import Reply
 
 RULES = ROOT / "docs" / "examples" / "alerts.yml"
 
 
 def scraped(desk):
-    desk.newsroom.ahead += timedelta(seconds=6)
+    desk.harness.clock_offset += timedelta(seconds=6)
     page = desk.visitor().get("/metrics")
     assert (page.status, page.path) == (200, "/metrics")
     families = text_string_to_metric_families(page.response.text)
@@ -45,22 +45,22 @@ def value(samples, name, **labels):
 
 
 @pytest.fixture
-def busy(newsroom, wechat):
+def busy(harness, wechat):
     """A done run, a failed one, one to come, a broken source and a held delivery."""
-    sources = [newsroom.news.url, f"{newsroom.site.url}/missing.xml"]
-    newsroom.configure(topics=2, sources=sources)
-    newsroom.run()
-    newsroom.configure({"mp": wechat.settings()}, sources=sources)
-    newsroom.run(f"{newsroom.site.url}/nothing")
-    with newsroom.store.deliveries.claim(1) as claim:
+    sources = [harness.news.url, f"{harness.site.url}/missing.xml"]
+    harness.configure(topics=2, sources=sources)
+    harness.run()
+    harness.configure({"mp": wechat.settings()}, sources=sources)
+    harness.run(f"{harness.site.url}/nothing")
+    with harness.store.deliveries.claim(1) as claim:
         claim.save(replace(claim.read(), status=DeliveryStatus.HELD))
-    start_run(newsroom.services, None)
-    back_up_and_prune(newsroom.services)
+    start_run(harness.services, None)
+    back_up_and_prune(harness.services)
 
 
 @pytest.mark.both_databases
-def test_metrics_need_no_login_and_agree_with_the_database(newsroom, desk, busy):
-    samples, spent = scraped(desk), newsroom.store.spending.of_run(1)
+def test_metrics_need_no_login_and_agree_with_the_database(harness, desk, busy):
+    samples, spent = scraped(desk), harness.store.spending.of_run(1)
 
     statuses = ("done", "failed", "queued", "partial")
     assert [value(samples, "runs", workflow="daily", status=s) for s in statuses] == [1, 1, 1, 0]
@@ -71,15 +71,15 @@ def test_metrics_need_no_login_and_agree_with_the_database(newsroom, desk, busy)
     assert value(samples, "drafts_waiting") == 2 and value(samples, "healthy") == 1
     assert value(samples, "deliveries_waiting", destination="files", status="held") == 1
     assert value(samples, "deliveries_waiting", destination="mp", status="held") == 0
-    finished = newsroom.store.runs.get(1).finished_at.timestamp()
+    finished = harness.store.runs.get(1).finished_at.timestamp()
     assert value(samples, "last_done_run_timestamp_seconds") == finished
-    tasks = [e for e in newsroom.store.runs.entries(1, ("done",)) if e.key.startswith("write/")]
+    tasks = [e for e in harness.store.runs.entries(1, ("done",)) if e.key.startswith("write/")]
     longest = max(each.finished_at - each.started_at for each in tasks).total_seconds()
     assert value(samples, "recent_step_max_seconds", step="write") == longest
     text = str(samples)
     assert not [each for each in (*HEADLINES, "127.0.0.1", "missing") if each in text]
 
-    newsroom.ahead += timedelta(hours=25)
+    harness.clock_offset += timedelta(hours=25)
     later = scraped(desk)
     assert [value(later, "runs", status=s) for s in statuses] == [0, 0, 1, 0]
     assert value(later, "recent_tokens") == 0 and value(later, "recent_step_max_seconds") is None
@@ -119,34 +119,34 @@ def test_the_alert_rules_and_the_manual_name_real_metrics_and_labels(desk, busy)
             assert set(choices.split("|")) <= {each[label] for each in own}, rule
 
 
-def test_metrics_read_no_whole_table(newsroom):
+def test_metrics_read_no_whole_table(harness):
     steps = []
 
-    @event.listens_for(newsroom.store.database.engine, "before_cursor_execute")
+    @event.listens_for(harness.store.database.engine, "before_cursor_execute")
     def explain(connection, cursor, statement, parameters, *_):
         plan = cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
         steps.extend(row[3] for row in plan)
 
-    collect_metrics(newsroom.services, [newsroom.services.home.workflow()])
+    collect_metrics(harness.services, [harness.services.home.workflow()])
     assert steps and not [step for step in steps if step.startswith("SCAN")]
 
 
-def test_metrics_say_only_that_it_is_unhealthy_when_the_database_fails(newsroom, desk):
-    with closing(sqlite3.connect(newsroom.store.database.path)) as connection:
+def test_metrics_say_only_that_it_is_unhealthy_when_the_database_fails(harness, desk):
+    with closing(sqlite3.connect(harness.store.database.path)) as connection:
         connection.execute("DROP TABLE model_calls")
     assert [(each.name, each.value) for each in scraped(desk)] == [("publisher_healthy", 0)]
 
 
-def test_health_follows_the_database_the_executor_and_the_scheduler(newsroom, monkeypatch):
+def test_health_follows_the_database_the_executor_and_the_scheduler(harness, monkeypatch):
     monkeypatch.setattr(database, "BUSY_SECONDS", 0.05)
     monkeypatch.setattr(daemon_module, "_PROBE_SECONDS", 0)
-    newsroom.home.settings(backups=0)
-    newsroom.reopen()
-    daemon = Daemon(SettingsWatch(newsroom.services, lambda: newsroom.services.home))
-    with SqliteExecutor(lambda: newsroom.services) as executor, daemon._scheduler:
+    harness.home.settings(backups=0)
+    harness.reopen()
+    daemon = Daemon(SettingsWatch(harness.services, lambda: harness.services.home))
+    with SqliteExecutor(lambda: harness.services) as executor, daemon._scheduler:
         daemon._dispatch(executor)
         assert daemon.health_problems() == []
-        with closing(sqlite3.connect(newsroom.store.database.path)) as other:
+        with closing(sqlite3.connect(harness.store.database.path)) as other:
             other.execute("BEGIN IMMEDIATE")
             daemon._dispatch(executor)
             assert daemon.health_problems() == ["the database is failing"]
@@ -158,9 +158,9 @@ def test_health_follows_the_database_the_executor_and_the_scheduler(newsroom, mo
         assert daemon.health_problems() == ["the scheduler has stopped", "no work starts"]
 
 
-def test_every_state_change_is_in_the_log_file_whichever_process_made_it(newsroom):
-    home = newsroom.home
-    newsroom.configure(topics=1)
+def test_every_state_change_is_in_the_log_file_whichever_process_made_it(harness):
+    home = harness.home
+    harness.configure(topics=1)
     home.settings(log_file="logs/publisher.log")
     assert "{" not in home.run("run").err
     home.run("drafts", "approve", 1)
@@ -178,16 +178,16 @@ def test_every_state_change_is_in_the_log_file_whichever_process_made_it(newsroo
     for step in ("write", "prepare", "check", "deliver"):
         assert events("step.", step=step) == ["started", "done"]
         assert "done" in events("step.", step=step, article=1)
-    assert newsroom.model.api_key not in text
+    assert harness.model.api_key not in text
 
 
-def test_a_change_from_the_desk_is_logged_and_a_refused_one_is_not(newsroom, editor, mei, caplog):
+def test_a_change_from_the_desk_is_logged_and_a_refused_one_is_not(harness, editor, mei, caplog):
     article = editor.add()
-    stale = newsroom.store.articles.get(article)
+    stale = harness.store.articles.get(article)
     caplog.set_level("INFO", "publisher")
     mei.get(f"/articles/{article}").press("Approve")
     with pytest.raises(Refused):
-        newsroom.store.review.approve(stale, "lin", ["elsewhere"])
+        harness.store.review.approve(stale, "lin", ["elsewhere"])
     [logged] = caplog.messages
     assert "article.approved" in logged and "mei" in logged
 
@@ -211,29 +211,29 @@ def test_a_log_file_that_cannot_be_written_is_named(home):
     assert "log_file: cannot write to" in home.run("runs", "list", code=2).err
 
 
-def scheduled_run(newsroom):
-    workflow = newsroom.services.home.workflow()
-    schedule.queue_due_run(newsroom.services, workflow)
-    newsroom.ahead += timedelta(days=1)
-    run = schedule.queue_due_run(newsroom.services, workflow)
-    newsroom.work()
-    return newsroom.store.runs.get(run.id)
+def scheduled_run(harness):
+    workflow = harness.services.home.workflow()
+    schedule.queue_due_run(harness.services, workflow)
+    harness.clock_offset += timedelta(days=1)
+    run = schedule.queue_due_run(harness.services, workflow)
+    harness.work()
+    return harness.store.runs.get(run.id)
 
 
-def test_the_heartbeat_follows_only_a_scheduled_run_that_is_done(newsroom, site):
-    newsroom.configure(topics=1, schedule="0 8 * * *")
-    newsroom.home.settings(heartbeat=site.serve("/ping/abc/", "OK"))
-    newsroom.reopen()
+def test_the_heartbeat_follows_only_a_scheduled_run_that_is_done(harness, site):
+    harness.configure(topics=1, schedule="0 8 * * *")
+    harness.home.settings(heartbeat=site.serve("/ping/abc/", "OK"))
+    harness.reopen()
 
     def pings():
         return sum(request.path == "/ping/abc/" for request in site.requests)
 
-    assert newsroom.run().status == "done" and pings() == 0
-    assert scheduled_run(newsroom).status == "done" and pings() == 1
+    assert harness.run().status == "done" and pings() == 0
+    assert scheduled_run(harness).status == "done" and pings() == 1
     site.serve("/ping/abc/", Reply("Down", 500))
-    assert scheduled_run(newsroom).status == "done" and pings() == 2
-    newsroom.model.api_key = "another"
-    assert scheduled_run(newsroom).status == "failed" and pings() == 2
+    assert scheduled_run(harness).status == "done" and pings() == 2
+    harness.model.api_key = "another"
+    assert scheduled_run(harness).status == "failed" and pings() == 2
 
 
 def test_a_heartbeat_that_is_no_address_is_refused_without_being_shown(home):

@@ -6,8 +6,8 @@ import pytest
 
 from publisher.actions import drafts
 from publisher.actions.runs import run_overdue_maintenance
-from tests.support.editor import OURS
-from tests.support.late_writes import DRIFT, GLIDE, edit_there, there
+from tests.support.editor import SAMPLE_CONTENT
+from tests.support.late_writes import DRIFT, GLIDE, edit_in_wordpress, read_post_state
 from tests.support.web import DROP
 from tests.support.wechat_publishing import RUNNING
 from tests.support.wordpress_posts import writes_a_post
@@ -16,133 +16,137 @@ HOURS = timedelta(hours=3)
 
 
 @pytest.fixture
-def article(on_wordpress):
-    return on_wordpress
+def article(wordpress_article):
+    return wordpress_article
 
 
 def test_an_edit_does_not_cancel_a_withdrawal_that_is_yet_to_be_made(
-    newsroom, editor, article, wordpress
+    harness, editor, article, wordpress
 ):
     editor.approve(article)
-    drafts.withdraw(newsroom.services, article, "mei")
+    drafts.withdraw(harness.services, article, "mei")
 
     editor.edit(article, markdown=GLIDE)
 
-    assert there(wordpress) == ("draft", "glide")
+    assert read_post_state(wordpress) == ("draft", "glide")
     wordpress.api("POST", f"posts/{wordpress.posts()[0]['id']}", status="publish")
     editor.look(article)
     editor.edit(article, markdown=DRIFT)
-    assert there(wordpress) == ("publish", "glide")  # They have put it back themselves.
+    assert read_post_state(wordpress) == ("publish", "glide")  # They have put it back themselves.
 
 
 def test_a_release_that_never_arrived_is_not_recorded_as_out(
-    newsroom, editor, article, wordpress, relay, hasty
+    harness, editor, article, wordpress, relay, act_at_once
 ):
     editor.approve(article)
     editor.edit(article, markdown=GLIDE)
-    relay.meddle = lambda request, forward: DROP if writes_a_post(request) else forward()
-    hasty("approve", article)
+    relay.intercept = lambda request, forward: DROP if writes_a_post(request) else forward()
+    act_at_once("approve", article)
 
     editor.edit(article, markdown=DRIFT)
 
-    assert there(wordpress) == ("publish", "fly")
-    assert newsroom.deliveries(article)["blog"].released_revision == 1
+    assert read_post_state(wordpress) == ("publish", "fly")
+    assert harness.deliveries(article)["blog"].released_revision == 1
 
 
-def test_a_schedule_is_cancelled_even_if_both_sides_changed(newsroom, editor, article, wordpress):
-    editor.approve(article, at=newsroom.clock() + timedelta(days=1))
-    edit_there(wordpress)
+def test_a_schedule_is_cancelled_even_if_both_sides_changed(harness, editor, article, wordpress):
+    editor.approve(article, at=harness.clock() + timedelta(days=1))
+    edit_in_wordpress(wordpress)
 
     editor.edit(article, markdown=GLIDE)
 
-    held = newsroom.deliveries(article)["blog"]
-    assert there(wordpress) == ("draft", "sink") and "sink" in held.conflict.content.markdown
+    held = harness.deliveries(article)["blog"]
+    assert (
+        read_post_state(wordpress) == ("draft", "sink") and "sink" in held.conflict.content.markdown
+    )
     editor.resolve(article, "ours")
-    assert there(wordpress) == ("draft", "glide")
+    assert read_post_state(wordpress) == ("draft", "glide")
 
 
-def test_a_held_post_is_still_withdrawn_and_keeps_both_texts(newsroom, editor, article, wordpress):
+def test_a_held_post_is_still_withdrawn_and_keeps_both_texts(harness, editor, article, wordpress):
     editor.approve(article)
     editor.edit(article, markdown=GLIDE)
-    edit_there(wordpress)
+    edit_in_wordpress(wordpress)
     editor.look(article)
     assert editor.states(article) == {"blog": "held"}
 
     editor.withdraw(article)
 
-    held = newsroom.deliveries(article)["blog"]
-    assert there(wordpress) == ("draft", "sink") and "sink" in held.conflict.content.markdown
+    held = harness.deliveries(article)["blog"]
+    assert (
+        read_post_state(wordpress) == ("draft", "sink") and "sink" in held.conflict.content.markdown
+    )
 
 
 @pytest.mark.parametrize("state", ["withdrawn", "expired"])
 def test_an_edit_to_a_shelved_draft_is_taken_in_before_it_can_be_approved(
-    newsroom, editor, article, wordpress, state
+    harness, editor, article, wordpress, state
 ):
     if state == "withdrawn":
         editor.approve(article)
         editor.withdraw(article)
     else:
-        newsroom.ahead += timedelta(days=8)
-    edit_there(wordpress)
+        harness.clock_offset += timedelta(days=8)
+    edit_in_wordpress(wordpress)
 
-    run_overdue_maintenance(newsroom.services)
-    newsroom.work()
+    run_overdue_maintenance(harness.services)
+    harness.work()
 
-    assert editor.status(article) == state and there(wordpress) == ("draft", "sink")
-    assert "sink" in newsroom.content(article).markdown
+    assert editor.status(article) == state and read_post_state(wordpress) == ("draft", "sink")
+    assert "sink" in harness.content(article).markdown
 
 
 @pytest.mark.parametrize("title", [None, "Corrected"])
 def test_what_never_reached_wechat_is_submitted_again_as_last_approved(
-    newsroom, editor, wechat, on_wechat, title
+    harness, editor, wechat, wechat_article, title
 ):
     wechat.fail("freepublish/submit", DROP)
-    editor.approve(on_wechat)
+    editor.approve(wechat_article)
     if title:
-        editor.edit(on_wechat, title=title)
-        editor.approve(on_wechat)
+        editor.edit(wechat_article, title=title)
+        editor.approve(wechat_article)
 
-    newsroom.work(patience=HOURS)
+    harness.work(max_wait=HOURS)
 
     [live] = wechat.publications.live()
-    assert live["title"] == newsroom.content(on_wechat).title
-    assert editor.states(on_wechat) == {"mp": "live"}
+    assert live["title"] == harness.content(wechat_article).title
+    assert editor.states(wechat_article) == {"mp": "live"}
 
 
 @pytest.mark.parametrize("arrives", [True, False])
 def test_a_withdrawal_follows_what_wechat_may_still_be_publishing(
-    newsroom, editor, wechat, on_wechat, arrives
+    harness, editor, wechat, wechat_article, arrives
 ):
     wechat.publications.outcome = RUNNING
     wechat.fail("freepublish/submit", DROP, times=int(not arrives))
-    editor.approve(on_wechat)
-    editor.withdraw(on_wechat)
-    assert editor.states(on_wechat) == {"mp": "held"}
+    editor.approve(wechat_article)
+    editor.withdraw(wechat_article)
+    assert editor.states(wechat_article) == {"mp": "held"}
 
     wechat.publications.finish()
-    newsroom.work(patience=HOURS * 2)
+    harness.work(max_wait=HOURS * 2)
 
-    assert editor.states(on_wechat) == {"mp": "withdrawn"} and wechat.publications.live() == []
+    assert editor.states(wechat_article) == {"mp": "withdrawn"} and wechat.publications.live() == []
 
 
 def test_a_correction_that_wechat_cannot_take_does_not_block_a_withdrawal(
-    editor, wechat, on_wechat
+    editor, wechat, wechat_article
 ):
-    editor.approve(on_wechat)
-    editor.edit(on_wechat, title="Corrected")
-    editor.approve(on_wechat)
+    editor.approve(wechat_article)
+    editor.edit(wechat_article, title="Corrected")
+    editor.approve(wechat_article)
 
-    editor.withdraw(on_wechat)
+    editor.withdraw(wechat_article)
 
-    assert editor.states(on_wechat) == {"mp": "withdrawn"} and wechat.publications.live() == []
+    assert editor.states(wechat_article) == {"mp": "withdrawn"} and wechat.publications.live() == []
 
 
 def test_an_article_withdrawn_before_it_was_staged_is_staged_once_it_is_edited(
-    newsroom, editor, wechat
+    harness, editor, wechat
 ):
-    newsroom.configure({"mp": wechat.settings()})
-    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
-    drafts.approve(newsroom.services, article, "mei")
+    harness.configure({"mp": wechat.settings()})
+    article = drafts.add(harness.services, None, SAMPLE_CONTENT, "mei").article_id
+    drafts.approve(harness.services, article, "mei")
     editor.withdraw(article)
     assert not wechat.drafts
 

@@ -23,14 +23,14 @@ TOKEN = "0123456789abcdef0123456789abcdef"
 
 
 class ChatGroup:
-    """A chat group behind a webhook, and the newsroom that writes to it."""
+    """A chat group behind a webhook, and the harness that writes to it."""
 
-    def __init__(self, newsroom, path=f"/hook/{TOKEN}"):
-        self.newsroom, self.received, self.answer = newsroom, [], lambda: "ok"
-        self.url = newsroom.site.serve(path, self._receive).replace("http:", "json:")
-        zone = newsroom.services.zone
-        wednesday = newsroom.services.today + timedelta(days=9 - newsroom.services.today.weekday())
-        newsroom.ahead = datetime.combine(wednesday, time(10), zone) - newsroom.clock()
+    def __init__(self, harness, path=f"/hook/{TOKEN}"):
+        self.harness, self.received, self.answer = harness, [], lambda: "ok"
+        self.url = harness.site.serve(path, self._receive).replace("http:", "json:")
+        zone = harness.services.zone
+        wednesday = harness.services.today + timedelta(days=9 - harness.services.today.weekday())
+        harness.clock_offset = datetime.combine(wednesday, time(10), zone) - harness.clock()
 
     def _receive(self, request):
         answer = self.answer()
@@ -39,12 +39,12 @@ class ChatGroup:
         return answer
 
     def join(self, **settings):
-        self.newsroom.home.settings(**{"notify": self.url, "desk": {"public_url": DESK}} | settings)
-        self.newsroom.reopen()
+        self.harness.home.settings(**{"notify": self.url, "desk": {"public_url": DESK}} | settings)
+        self.harness.reopen()
         assert self.news() == []
 
     def send(self):
-        services = self.newsroom.home.services(self.newsroom.clock)  # as after a restart
+        services = self.harness.home.services(self.harness.clock)  # as after a restart
         return send_news(services, [services.home.workflow()])
 
     def news(self):
@@ -54,15 +54,15 @@ class ChatGroup:
 
 
 @pytest.fixture
-def group(newsroom):
-    newsroom.configure(topics=2)
-    return ChatGroup(newsroom)
+def group(harness):
+    harness.configure(topics=2)
+    return ChatGroup(harness)
 
 
 @pytest.mark.both_databases
-def test_a_runs_drafts_are_announced_once_with_a_link_to_each(newsroom, group):
+def test_a_runs_drafts_are_announced_once_with_a_link_to_each(harness, group):
     group.join()
-    articles = newsroom.articles(newsroom.run())
+    articles = harness.articles(harness.run())
 
     [message] = group.news()
 
@@ -72,20 +72,20 @@ def test_a_runs_drafts_are_announced_once_with_a_link_to_each(newsroom, group):
     assert group.news() == []
 
 
-def test_history_and_dry_runs_are_not_announced(newsroom, group):
-    newsroom.run()
+def test_history_and_dry_runs_are_not_announced(harness, group):
+    harness.run()
     group.join()
-    newsroom.run(dry_run=True)
+    harness.run(dry_run=True)
 
     assert group.news() == []
 
 
-def test_topics_to_confirm_link_to_their_page_in_the_workflows_language(newsroom, group):
+def test_topics_to_confirm_link_to_their_page_in_the_workflows_language(harness, group):
     steps = ["collect", {"name": "pick", "confirm": True}, {"name": "write", "for_each": "pick"}]
     steps.append({"name": "deliver", "for_each": "write"})
-    newsroom.configure(language="zh", steps=steps)
+    harness.configure(language="zh", steps=steps)
     group.join()
-    run = newsroom.run()
+    run = harness.run()
 
     [message] = group.news()
 
@@ -93,30 +93,30 @@ def test_topics_to_confirm_link_to_their_page_in_the_workflows_language(newsroom
     assert message.endswith(f"{DESK}/runs/{run.id}/confirm")
 
 
-def test_a_fault_alerts_once_until_a_run_has_gone_well(newsroom, group):
-    newsroom.configure(language="zh")
-    newsroom.without_model()
+def test_a_fault_alerts_once_until_a_run_has_gone_well(harness, group):
+    harness.configure(language="zh")
+    harness.without_model()
     group.join()
-    gone = newsroom.site.url + "/gone.xml"
-    failed = newsroom.run(gone)
+    gone = harness.site.url + "/gone.xml"
+    failed = harness.run(gone)
 
     [message] = group.news()
     assert "所有信源都读取失败。" in message
     assert message.endswith(f"{DESK}/runs/{failed.id}")
-    newsroom.run(gone)
+    harness.run(gone)
     assert group.news() == []
 
-    newsroom.run()
-    newsroom.run(gone)
+    harness.run()
+    harness.run(gone)
     assert ["运行失败" in each for each in group.news()] == [False, True]
 
 
 @pytest.mark.parametrize(("kind", "messages"), [("exported", 1), ("both_changed", 2)])
-def test_held_deliveries_with_one_cause_share_a_message(newsroom, group, kind, messages):
-    articles = newsroom.articles(newsroom.run())
+def test_held_deliveries_with_one_cause_share_a_message(harness, group, kind, messages):
+    articles = harness.articles(harness.run())
     group.join()
     for article in articles:
-        with newsroom.store.deliveries.claim(newsroom.deliveries(article.id)["files"].id) as claim:
+        with harness.store.deliveries.claim(harness.deliveries(article.id)["files"].id) as claim:
             claim.save(replace(claim.read(), status=DeliveryStatus.HELD, fault=Fault(kind, "Why.")))
 
     received = group.news()
@@ -126,9 +126,9 @@ def test_held_deliveries_with_one_cause_share_a_message(newsroom, group, kind, m
     assert group.news() == []
 
 
-def test_the_cap_is_announced_once(newsroom, group):
+def test_the_cap_is_announced_once(harness, group):
     group.join(daily_cap={"tokens": 1})
-    newsroom.run()
+    harness.run()
 
     [message] = group.news()
 
@@ -136,57 +136,57 @@ def test_the_cap_is_announced_once(newsroom, group):
     assert group.news() == []
 
 
-def test_monday_brings_one_summary_which_asks_for_missing_reads(newsroom, group, monkeypatch):
-    newsroom.run()
+def test_monday_brings_one_summary_which_asks_for_missing_reads(harness, group, monkeypatch):
+    harness.run()
     group.join()
-    unread = [UncountedPost(1, "Ferries", "mp", newsroom.clock())]
+    unread = [UncountedPost(1, "Ferries", "mp", harness.clock())]
     monkeypatch.setattr(
         "publisher.actions.notification_text.list_posts_without_reads", lambda *_: unread
     )
-    newsroom.ahead += timedelta(days=4, hours=22)
+    harness.clock_offset += timedelta(days=4, hours=22)
     assert group.news() == []
-    newsroom.ahead += timedelta(hours=2)
+    harness.clock_offset += timedelta(hours=2)
 
     [message] = group.news()
 
     assert "0 approved, 0 rejected, 2 waiting" in message
     assert "No reads are known" in message
     assert f"{DESK}/readership/missing?workflow=daily\n\n· Ferries" in message
-    newsroom.ahead += timedelta(days=1)
+    harness.clock_offset += timedelta(days=1)
     assert group.news() == []
 
 
-def test_a_dead_webhook_is_retried_with_back_off_and_stops_no_other(newsroom, group):
-    other = ChatGroup(newsroom, "/other")
+def test_a_dead_webhook_is_retried_with_back_off_and_stops_no_other(harness, group):
+    other = ChatGroup(harness, "/other")
     other.answer = lambda: Reply("down", 503)
     group.join(notify=[other.url, group.url])
-    newsroom.run()
+    harness.run()
 
     assert len(group.news()) == 1
     assert "address 1 was not sent" in group.failures[0]
     assert "503" in group.failures[0]
     tried = []
     for _ in range(7):
-        newsroom.ahead += timedelta(seconds=61)
+        harness.clock_offset += timedelta(seconds=61)
         tried.append(len(group.send()))
     assert tried == [1, 0, 0, 0, 0, 1, 0]
     told = [
         f.message
-        for e in run_diagnostics(newsroom.services)
+        for e in run_diagnostics(harness.services)
         if e.kind == "notify"
         for f in e.findings
     ]
     assert sum("The last message was not sent" in each for each in told) == 1
 
     other.answer = lambda: "ok"
-    newsroom.ahead += timedelta(minutes=15)
+    harness.clock_offset += timedelta(minutes=15)
     assert group.news() == []
     assert other.received == group.received
 
 
-def test_a_second_sender_leaves_a_message_in_flight_alone(newsroom, group):
+def test_a_second_sender_leaves_a_message_in_flight_alone(harness, group):
     group.join()
-    newsroom.run()
+    harness.run()
     arrived, go_on = Event(), Event()
     group.answer = lambda: arrived.set() or (go_on.wait(20) and "ok")
 
@@ -200,13 +200,13 @@ def test_a_second_sender_leaves_a_message_in_flight_alone(newsroom, group):
     assert len(group.received) == 1
 
 
-def test_a_message_whose_sender_died_is_sent_by_the_next(newsroom, group):
+def test_a_message_whose_sender_died_is_sent_by_the_next(harness, group):
     group.join()
-    key = f"drafts/{newsroom.run().id}/2"
-    newsroom.store.messages.claim(Channel(1, group.url).key, key, newsroom.clock() + CLAIM_DURATION)
+    key = f"drafts/{harness.run().id}/2"
+    harness.store.messages.claim(Channel(1, group.url).key, key, harness.clock() + CLAIM_DURATION)
 
     assert group.news() == []
-    newsroom.ahead += CLAIM_DURATION
+    harness.clock_offset += CLAIM_DURATION
     assert len(group.news()) == 1
 
 
@@ -236,26 +236,26 @@ def test_addresses_may_share_a_line_and_a_wrong_one_is_not_shown(home):
     assert "a-key-alone" not in str(raised.value)
 
 
-def test_doctor_sends_only_when_asked_and_shows_no_address(newsroom, group):
+def test_doctor_sends_only_when_asked_and_shows_no_address(harness, group):
     group.join(notify=[group.url, f"nosuch://{TOKEN}"])
 
-    checked = [each for each in run_diagnostics(newsroom.services) if each.kind == "notify"]
+    checked = [each for each in run_diagnostics(harness.services) if each.kind == "notify"]
     assert [each.failed for each in checked] == [False, True]
     assert group.received == []
-    result = newsroom.home.run("doctor", "--notify", code=1)
+    result = harness.home.run("doctor", "--notify", code=1)
 
     assert ["A test message" in each for each in group.received] == [True]
     assert "address 2 is not one that apprise can use" in result.out
     assert TOKEN not in result.out + result.err
 
 
-def test_run_sends_with_no_daemon_and_the_daemon_sends_only_what_is_new(newsroom, group):
-    home, newsroom.ahead = newsroom.home, timedelta()
+def test_run_sends_with_no_daemon_and_the_daemon_sends_only_what_is_new(harness, group):
+    home, harness.clock_offset = harness.home, timedelta()
     home.settings(notify=group.url)
     home.run("run")
     assert ["2 drafts to review" in each for each in group.received] == [True]
 
-    newsroom.run()
+    harness.run()
     with home.daemon():
         wait_for(lambda: len(group.received) > 1)
 
@@ -267,13 +267,13 @@ def test_run_sends_with_no_daemon_and_the_daemon_sends_only_what_is_new(newsroom
 
 
 @pytest.mark.both_databases
-def test_a_channels_last_error_is_stored_so_that_doctor_can_say_it_in_chinese(newsroom, group):
+def test_a_channels_last_error_is_stored_so_that_doctor_can_say_it_in_chinese(harness, group):
     group.join()
     group.answer = lambda: Reply(status=503)
-    newsroom.run()
+    harness.run()
     assert group.news() == []
 
-    [channel] = [each for each in run_diagnostics(newsroom.services) if each.kind == "notify"]
+    [channel] = [each for each in run_diagnostics(harness.services) if each.kind == "notify"]
 
     found = translate(channel.findings[1].message, "zh")
     assert found.startswith("上一条消息没有发出。JSON 没有接收这条消息。")

@@ -10,7 +10,7 @@ from publisher import tool
 from publisher.actions.run_control import retry_run
 from publisher.config.extensions import Extensions
 from publisher.domain.errors import SettingsError, UsageError
-from tests.support.agents import role_of, task_of
+from tests.support.agents import find_role, get_task
 from tests.support.model import calls, refusal
 
 PLAN = """
@@ -29,67 +29,67 @@ steps:
 """
 
 
-def declare(newsroom, text):
-    newsroom.home.write("workflows/daily/workflow.yaml", dedent(text).lstrip())
+def declare(harness, text):
+    harness.home.write("workflows/daily/workflow.yaml", dedent(text).lstrip())
 
 
-def answer(newsroom, **by_first_word):
+def answer(harness, **by_first_word):
     """By default, an agent answers with its prompt."""
 
     def respond(chat):
-        if role_of(chat) != "probe":
-            return newsroom.agents(chat)
-        given = by_first_word.get(task_of(chat).split()[0], task_of)
+        if find_role(chat) != "probe":
+            return harness.agents(chat)
+        given = by_first_word.get(get_task(chat).split()[0], get_task)
         return given(chat) if callable(given) else given
 
-    newsroom.model.respond = respond
+    harness.model.respond = respond
 
 
-def prompts(newsroom, word):
-    return [task_of(chat) for chat in newsroom.model.chats if task_of(chat).startswith(word)]
+def prompts(harness, word):
+    return [get_task(chat) for chat in harness.model.chats if get_task(chat).startswith(word)]
 
 
 def planned(*names):
     return {"items": [{"name": name, "hard": False} for name in names]}
 
 
-def test_a_fan_out_is_bounded_goes_on_past_a_failure_and_retries_only_that(newsroom):
-    declare(newsroom, PLAN)
+def test_a_fan_out_is_bounded_goes_on_past_a_failure_and_retries_only_that(harness):
+    declare(harness, PLAN)
     busy, peaks, broken = set(), [], {"Work on b"}
 
     def work(chat):
-        busy.add(task := task_of(chat))
+        busy.add(task := get_task(chat))
         time.sleep(0.05)
         peaks.append(len(busy))
         busy.discard(task)
         return refusal(400, "No.") if task in broken else task[-1].upper()
 
-    answer(newsroom, Plan=planned("a", "b", "skip", "c", "d"), Work=work)
-    run = newsroom.run(topic="芯片")
+    answer(harness, Plan=planned("a", "b", "skip", "c", "d"), Work=work)
+    run = harness.run(topic="芯片")
     assert run.status == "partial" and max(peaks) <= 2
     broken.clear()
-    retry_run(newsroom.services, run.id)
-    newsroom.work()
+    retry_run(harness.services, run.id)
+    harness.work()
 
-    assert newsroom.store.runs.get(run.id).status == "done"
-    assert prompts(newsroom, "Plan") == ["Plan 芯片"]
-    assert sorted(each[-1] for each in prompts(newsroom, "Work")) == list("abbcd")
-    assert prompts(newsroom, "Join") == [
+    assert harness.store.runs.get(run.id).status == "done"
+    assert prompts(harness, "Plan") == ["Plan 芯片"]
+    assert sorted(each[-1] for each in prompts(harness, "Work")) == list("abbcd")
+    assert prompts(harness, "Join") == [
         'Join ["A", "C", "D"] without ["b"]',
         'Join ["A", "B", "C", "D"] without []',
     ]
 
 
-def test_nothing_is_joined_when_every_item_failed(newsroom):
-    declare(newsroom, PLAN)
-    answer(newsroom, Plan=planned("a", "b"), Work=refusal(400, "No."))
+def test_nothing_is_joined_when_every_item_failed(harness):
+    declare(harness, PLAN)
+    answer(harness, Plan=planned("a", "b"), Work=refusal(400, "No."))
 
-    assert newsroom.run(topic="x").status == "failed" and not prompts(newsroom, "Join")
+    assert harness.run(topic="x").status == "failed" and not prompts(harness, "Join")
 
 
-def test_independent_steps_run_together_and_a_fallback_stands_in(newsroom):
+def test_independent_steps_run_together_and_a_fallback_stands_in(harness):
     declare(
-        newsroom,
+        harness,
         """
         steps:
           - {name: both, needs: [left, right], prompt: "Both {{ left }} {{ right.n + 1 }}"}
@@ -101,19 +101,19 @@ def test_independent_steps_run_together_and_a_fallback_stands_in(newsroom):
     together = Barrier(2, timeout=20)
     meeting = {"Left": "L", "Right": refusal(402, "Insufficient Balance")}
     waits = {word: lambda _, r=reply: (together.wait(), r)[1] for word, reply in meeting.items()}
-    answer(newsroom, Spare={"n": "41"}, **waits)
+    answer(harness, Spare={"n": "41"}, **waits)
 
-    assert newsroom.run().status == "done"
-    assert prompts(newsroom, "Both") == ["Both L 42"]
+    assert harness.run().status == "done"
+    assert prompts(harness, "Both") == ["Both L 42"]
 
 
-def test_own_steps_see_the_built_in_ones_and_an_agent_is_a_tool(newsroom):
+def test_own_steps_see_the_built_in_ones_and_an_agent_is_a_tool(harness):
     declare(
-        newsroom,
+        harness,
         f"""
         language: en
         topics: 1
-        sources: [{newsroom.news.url}]
+        sources: [{harness.news.url}]
         agents:
           reader: {{description: Reads a page., tools: [read_page], output: {{gist: text}}}}
         steps:
@@ -126,47 +126,47 @@ def test_own_steps_see_the_built_in_ones_and_an_agent_is_a_tool(newsroom):
           - deliver
         """,
     )
-    newsroom.home.write("workflows/daily/prompts/teaser.md", "Tease {{ item.title }}")
+    harness.home.write("workflows/daily/prompts/teaser.md", "Tease {{ item.title }}")
 
     def by_tool(name, argument, then):
         def respond(chat):
-            url, last = task_of(chat).split()[1], chat["messages"][-1]
+            url, last = get_task(chat).split()[1], chat["messages"][-1]
             given = {argument: f"Read {url}" if name == "reader" else url}
             return then(last["content"]) if last["role"] == "tool" else calls((name, given))
 
         return respond
 
     gist = by_tool("read_page", "url", lambda page: {"gist": page[-40:]})
-    answer(newsroom, Survey=by_tool("reader", "task", str), Read=gist)
-    run = newsroom.run()
+    answer(harness, Survey=by_tool("reader", "task", str), Read=gist)
+    run = harness.run()
 
-    [article] = newsroom.articles(run)
+    [article] = harness.articles(run)
     assert (run.status, article.status) == ("done", "review")
-    assert prompts(newsroom, "Tease") == [f"Tease {article.title}"]
-    [_, surveyed] = [c for c in newsroom.model.chats if task_of(c).startswith("Survey")]
+    assert prompts(harness, "Tease") == [f"Tease {article.title}"]
+    [_, surveyed] = [c for c in harness.model.chats if get_task(c).startswith("Survey")]
     assert surveyed["messages"][-1]["content"].startswith('{"gist":"')
     assert "results flatter it" in surveyed["messages"][-1]["content"]
 
 
 @pytest.mark.parametrize(("reply", "went_on"), [(True, 1), (False, 0), (None, 0)])
-def test_a_step_waits_for_a_yes_and_silence_is_no(newsroom, reply, went_on):
-    declare(newsroom, "steps: [{name: a, prompt: First, confirm: Yes}, {name: b, prompt: Second}]")
-    answer(newsroom)
-    run = newsroom.run()
-    [asked] = newsroom.store.confirmations.open(run.id)
+def test_a_step_waits_for_a_yes_and_silence_is_no(harness, reply, went_on):
+    declare(harness, "steps: [{name: a, prompt: First, confirm: Yes}, {name: b, prompt: Second}]")
+    answer(harness)
+    run = harness.run()
+    [asked] = harness.store.confirmations.open(run.id)
     assert run.status == "waiting" and asked.question["shown"] == "First"
 
     if reply is None:
-        newsroom.ahead += timedelta(hours=25)
+        harness.clock_offset += timedelta(hours=25)
     else:
-        newsroom.store.confirmations.answer(asked, reply, "mei")
-    newsroom.work()
+        harness.store.confirmations.answer(asked, reply, "mei")
+    harness.work()
 
-    assert newsroom.store.runs.get(run.id).status == "done"
-    assert (len(prompts(newsroom, "First")), len(prompts(newsroom, "Second"))) == (1, went_on)
+    assert harness.store.runs.get(run.id).status == "done"
+    assert (len(prompts(harness, "First")), len(prompts(harness, "Second"))) == (1, went_on)
 
 
-def test_a_tool_deep_in_a_run_waits_for_a_yes_and_a_retry_does_not_repeat_it(newsroom):
+def test_a_tool_deep_in_a_run_waits_for_a_yes_and_a_retry_does_not_repeat_it(harness):
     sent = []
 
     @tool(confirm=True)
@@ -175,45 +175,45 @@ def test_a_tool_deep_in_a_run_waits_for_a_yes_and_a_retry_does_not_repeat_it(new
         sent.append(to)
         return "Sent."
 
-    home = replace(newsroom.services.home, extensions=Extensions({"send": send}))
-    newsroom.services = replace(newsroom.services, home=home)
+    home = replace(harness.services.home, extensions=Extensions({"send": send}))
+    harness.services = replace(harness.services, home=home)
     declare(
-        newsroom,
+        harness,
         """
         agents: {clerk: {description: Sends., tools: [send]}}
         steps: [{name: a, prompt: Outer, tools: [clerk], max_rounds: 2}]
         """,
     )
     answer(
-        newsroom,
+        harness,
         Outer=calls(("clerk", {"task": "Inner"})),
         Inner=lambda chat: "Done." if chat["messages"][2:] else calls(("send", {"to": "lin"})),
     )
-    run = newsroom.run()
-    [asked] = newsroom.store.confirmations.open(run.id)
+    run = harness.run()
+    [asked] = harness.store.confirmations.open(run.id)
     assert asked.question == {"about": "call", "name": "send", "shown": {"to": "lin"}} and not sent
 
-    newsroom.store.confirmations.answer(asked, True, "mei")
-    newsroom.work()
-    retry_run(newsroom.services, run.id)  # The outer agent never stopped calling.
-    newsroom.work()
+    harness.store.confirmations.answer(asked, True, "mei")
+    harness.work()
+    retry_run(harness.services, run.id)  # The outer agent never stopped calling.
+    harness.work()
 
-    assert sent == ["lin"] and len(prompts(newsroom, "Inner")) == 4
-
-
-def test_a_cached_step_is_bought_again_only_when_its_prompt_changes(newsroom):
-    declare(newsroom, "steps: [{name: a, for_each: [x, y], prompt: 'On {{ item }}', cache: true}]")
-    answer(newsroom)
-    newsroom.run()
-    declare(newsroom, "steps: [{name: a, for_each: [y, z], prompt: 'On {{ item }}', cache: true}]")
-
-    assert newsroom.run().status == "done"
-    assert sorted(prompts(newsroom, "On")) == ["On x", "On y", "On z"]
+    assert sent == ["lin"] and len(prompts(harness, "Inner")) == 4
 
 
-def test_a_retry_asks_again_for_a_cached_text_that_could_not_become_an_article(newsroom):
+def test_a_cached_step_is_bought_again_only_when_its_prompt_changes(harness):
+    declare(harness, "steps: [{name: a, for_each: [x, y], prompt: 'On {{ item }}', cache: true}]")
+    answer(harness)
+    harness.run()
+    declare(harness, "steps: [{name: a, for_each: [y, z], prompt: 'On {{ item }}', cache: true}]")
+
+    assert harness.run().status == "done"
+    assert sorted(prompts(harness, "On")) == ["On x", "On y", "On z"]
+
+
+def test_a_retry_asks_again_for_a_cached_text_that_could_not_become_an_article(harness):
     declare(
-        newsroom,
+        harness,
         """
         steps:
           - {name: draft, prompt: Write, cache: true}
@@ -222,15 +222,15 @@ def test_a_retry_asks_again_for_a_cached_text_that_could_not_become_an_article(n
         """,
     )
     good = "# Ferries\n\n" + "The harbour town has replaced its ferries with hydrofoils. " * 9
-    newsroom.model.script("Sorry.", good)
-    run = newsroom.run()
+    harness.model.script("Sorry.", good)
+    run = harness.run()
     assert run.status == "failed"
 
-    retry_run(newsroom.services, run.id)
-    newsroom.work()
+    retry_run(harness.services, run.id)
+    harness.work()
 
-    assert [each.title for each in newsroom.articles(run)] == ["Ferries"]
-    assert len(newsroom.model.chats) == 2
+    assert [each.title for each in harness.articles(run)] == ["Ferries"]
+    assert len(harness.model.chats) == 2
 
 
 @pytest.mark.parametrize(
@@ -261,49 +261,47 @@ def test_a_retry_asks_again_for_a_cached_text_that_could_not_become_an_article(n
         ("steps:", "agents: {a: {description: A, tools: a}}\nsteps:", 1, "a → a"),
     ],
 )
-def test_a_mistake_is_named_with_its_line_before_any_token_is_spent(
-    newsroom, old, new, line, words
-):
-    declare(newsroom, PLAN.replace(old, new))
+def test_a_mistake_is_named_with_its_line_before_any_token_is_spent(harness, old, new, line, words):
+    declare(harness, PLAN.replace(old, new))
 
     with pytest.raises(SettingsError) as raised:
-        newsroom.run(topic="x")
+        harness.run(topic="x")
 
     assert f"workflow.yaml, line {line}:" in str(raised.value) and words in str(raised.value)
-    assert not newsroom.model.chats
+    assert not harness.model.chats
 
 
-def test_a_mistake_in_a_prompt_file_is_named_with_that_files_line(newsroom):
-    newsroom.home.write("workflows/daily/prompts/write.md", "Write.\n{{ workflw.voice }}")
+def test_a_mistake_in_a_prompt_file_is_named_with_that_files_line(harness):
+    harness.home.write("workflows/daily/prompts/write.md", "Write.\n{{ workflw.voice }}")
 
     with pytest.raises(SettingsError, match=r"write\.md, line 2: workflw is undefined"):
-        newsroom.run()
+        harness.run()
 
 
-def test_a_field_of_a_text_is_refused_and_its_methods_are_not(newsroom):
+def test_a_field_of_a_text_is_refused_and_its_methods_are_not(harness):
     workflow = "steps: [{name: a, prompt: One}, {name: b, prompt: 'Two {{ a.output }}'}]"
-    declare(newsroom, workflow)
-    answer(newsroom)
+    declare(harness, workflow)
+    answer(harness)
     with pytest.raises(SettingsError, match=r"a\.output is undefined"):
-        newsroom.run()
+        harness.run()
 
-    declare(newsroom, workflow.replace("output", "upper()"))
-    newsroom.run()
-    assert prompts(newsroom, "Two") == ["Two ONE"]
+    declare(harness, workflow.replace("output", "upper()"))
+    harness.run()
+    assert prompts(harness, "Two") == ["Two ONE"]
 
 
-def test_a_missing_topic_costs_nothing_and_none_is_never_put_to_the_model(newsroom):
+def test_a_missing_topic_costs_nothing_and_none_is_never_put_to_the_model(harness):
     workflow = """
         steps:
           - {name: a, prompt: First}
           - {name: b, when: topic, prompt: "On {{ topic }}"}
           - {name: c, needs: [a，b], prompt: "Last {{ a }}{{ b }}{{ topic }}."}
         """
-    declare(newsroom, workflow)
-    answer(newsroom)
+    declare(harness, workflow)
+    answer(harness)
     with pytest.raises(UsageError, match="The c step uses a topic"):
-        newsroom.run()
-    assert not newsroom.model.chats
+        harness.run()
+    assert not harness.model.chats
 
-    declare(newsroom, workflow.replace("{{ topic }}.", "{{ topic or '' }}."))
-    assert newsroom.run().status == "done" and prompts(newsroom, "Last") == ["Last First."]
+    declare(harness, workflow.replace("{{ topic }}.", "{{ topic or '' }}."))
+    assert harness.run().status == "done" and prompts(harness, "Last") == ["Last First."]

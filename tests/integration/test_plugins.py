@@ -26,19 +26,19 @@ TEXT = Content("A title", "Some plain words.")
 NUMBER = "@step\ndef number():\n    return {}\n"
 
 
-def list_plugin_failures(newsroom):
-    examined = (each for each in run_diagnostics(newsroom.services) if each.kind == "plugin")
+def list_plugin_failures(harness):
+    examined = (each for each in run_diagnostics(harness.services) if each.kind == "plugin")
     return [f.message for each in examined for f in each.findings if f.status == "failed"]
 
 
-def add_draft(newsroom):
-    article = drafts.add(newsroom.services, None, TEXT, "mei").article_id
-    newsroom.work()
+def add_draft(harness):
+    article = drafts.add(harness.services, None, TEXT, "mei").article_id
+    harness.work()
     return article
 
 
-def read_step_output(newsroom, run, step):
-    return next(e.data["output"] for e in newsroom.store.runs.entries(run.id) if e.key == step)
+def read_step_output(harness, run, step):
+    return next(e.data["output"] for e in harness.store.runs.entries(run.id) if e.key == step)
 
 
 @pytest.mark.parametrize(
@@ -57,16 +57,16 @@ def read_step_output(newsroom, run, step):
         ("@destination\nclass A:\n def create(self, post): ...", "method release(self, id, post)"),
     ],
 )
-def test_a_plugin_that_cannot_load_is_named_and_the_others_work(newsroom, text, said):
-    add_plugin(newsroom.home, "good", NUMBER.format(1))
-    add_plugin(newsroom.home, "worse", text)
-    newsroom.home.workflow(steps=["number"])
-    read_home = reopen(newsroom)
+def test_a_plugin_that_cannot_load_is_named_and_the_others_work(harness, text, said):
+    add_plugin(harness.home, "good", NUMBER.format(1))
+    add_plugin(harness.home, "worse", text)
+    harness.home.workflow(steps=["number"])
+    read_home = reopen(harness)
 
-    [mistake] = SettingsWatch(newsroom.services, read_home).list_errors()
+    [mistake] = SettingsWatch(harness.services, read_home).list_errors()
     assert mistake.startswith("plugins/worse.py") and said in mistake
-    assert read_step_output(newsroom, newsroom.run(), "number") == 1
-    assert newsroom.flags(add_draft(newsroom)) == []
+    assert read_step_output(harness, harness.run(), "number") == 1
+    assert harness.flags(add_draft(harness)) == []
 
 
 @pytest.mark.parametrize(
@@ -79,48 +79,48 @@ def test_a_plugin_that_cannot_load_is_named_and_the_others_work(newsroom, text, 
         ("return (", "line 4: SyntaxError"),
     ],
 )
-def test_a_broken_check_never_reads_as_a_pass(newsroom, body, said):
-    add_plugin(newsroom.home, "mine", f"@check\ndef mine():\n    {body}\n")
-    reopen(newsroom)
+def test_a_broken_check_never_reads_as_a_pass(harness, body, said):
+    add_plugin(harness.home, "mine", f"@check\ndef mine():\n    {body}\n")
+    reopen(harness)
 
-    [flag] = newsroom.flags(add_draft(newsroom))
+    [flag] = harness.flags(add_draft(harness))
     assert flag.kind == "unchecked" and f"plugins/mine.py, {said}" in flag.reason
-    reopen(newsroom)  # As another process would.
-    [failure] = list_plugin_failures(newsroom)
+    reopen(harness)  # As another process would.
+    [failure] = list_plugin_failures(harness)
     assert said in failure
 
 
-def test_a_check_runs_in_a_run_and_after_an_edit(newsroom):
-    add_plugin(newsroom.home, "mine", "@check\ndef n(sources): yield Doubt(f'{len(sources)} read')")
-    add_examples(newsroom.home, "house_style")
-    newsroom.configure(topics=1)
-    reopen(newsroom)
-    [article] = newsroom.articles(newsroom.run())
-    assert [flag.reason for flag in newsroom.flags(article.id)] == ["1 read"]
+def test_a_check_runs_in_a_run_and_after_an_edit(harness):
+    add_plugin(harness.home, "mine", "@check\ndef n(sources): yield Doubt(f'{len(sources)} read')")
+    add_examples(harness.home, "house_style")
+    harness.configure(topics=1)
+    reopen(harness)
+    [article] = harness.articles(harness.run())
+    assert [flag.reason for flag in harness.flags(article.id)] == ["1 read"]
 
     long = f"{'Very ' * 70}long."
-    content = replace(newsroom.content(article.id), markdown=f"Short. {long}")
-    drafts.edit(newsroom.services, article, content, "mei")
-    assert [f.sentence for f in newsroom.flags(article.id) if f.kind == "long_sentence"] == [long]
+    content = replace(harness.content(article.id), markdown=f"Short. {long}")
+    drafts.edit(harness.services, article, content, "mei")
+    assert [f.sentence for f in harness.flags(article.id) if f.kind == "long_sentence"] == [long]
 
 
-def test_only_what_uses_a_broken_file_fails(newsroom):
+def test_only_what_uses_a_broken_file_fails(harness):
     parts = "@step\ndef a(): ...\n@source\ndef b(): ...\n@destination\nclass MySite: ("
-    add_plugin(newsroom.home, "mine", parts)
-    newsroom.home.settings(destinations={"site": {"type": "my_site", "options": {"x": 1}}})
-    newsroom.home.workflow(sources=["b", newsroom.news.url])
-    newsroom.home.workflow("other", steps=["a"])
-    read_home = reopen(newsroom)
+    add_plugin(harness.home, "mine", parts)
+    harness.home.settings(destinations={"site": {"type": "my_site", "options": {"x": 1}}})
+    harness.home.workflow(sources=["b", harness.news.url])
+    harness.home.workflow("other", steps=["a"])
+    read_home = reopen(harness)
 
-    assert [w.name for w in SettingsWatch(newsroom.services, read_home).workflows()] == ["daily"]
+    assert [w.name for w in SettingsWatch(harness.services, read_home).workflows()] == ["daily"]
     with pytest.raises(SettingsError, match=r"uses a, whose plugin is broken.*mine.py, line 7"):
-        start_run(newsroom.services, "other")
-    assert [polled.served for _, polled in poll_now(newsroom.services, "daily")] == [False, True]
-    drafts.add(newsroom.services, "daily", TEXT, "mei")
-    newsroom.work()
-    stuck, copy = newsroom.deliveries(1).values()
+        start_run(harness.services, "other")
+    assert [polled.served for _, polled in poll_now(harness.services, "daily")] == [False, True]
+    drafts.add(harness.services, "daily", TEXT, "mei")
+    harness.work()
+    stuck, copy = harness.deliveries(1).values()
     assert (stuck.status, copy.status) == ("failed", "draft") and "line 7" in stuck.fault.message
-    failed = {each.kind for each in run_diagnostics(newsroom.services) if each.failed}
+    failed = {each.kind for each in run_diagnostics(harness.services) if each.failed}
     assert failed == {"plugin", "workflow", "source", "destination"}
 
 
@@ -136,40 +136,40 @@ def test_only_what_uses_a_broken_file_fails(newsroom):
         (None, "steps:\n- name: announce\n  options: {url: a, text: '{{ b }}'}", "line 3"),
     ],
 )
-def test_a_wrong_option_is_reported_with_its_line(newsroom, file, text, said):
-    add_examples(newsroom.home, "house_style", "intranet", "releases", "announce")
-    newsroom.home.write(file or "workflows/daily/workflow.yaml", text)
+def test_a_wrong_option_is_reported_with_its_line(harness, file, text, said):
+    add_examples(harness.home, "house_style", "intranet", "releases", "announce")
+    harness.home.write(file or "workflows/daily/workflow.yaml", text)
 
     with pytest.raises(SettingsError, match=said):
-        reopen(newsroom)().workflow()
+        reopen(harness)().workflow()
 
 
 def test_sources_parse_here_when_others_are_parsed_elsewhere_and_again_once_edited(
-    newsroom, monkeypatch
+    harness, monkeypatch
 ):
     monkeypatch.setattr(parser_pool, "MAX_IN_PROCESS", 0)
     lines = "@source\ndef lines(page): return [Item(t, '/a') for t in page.decode().split({})]"
-    newsroom.home.workflow(sources=[{"type": "lines", "url": newsroom.site.serve("/l", "a b,c d")}])
+    harness.home.workflow(sources=[{"type": "lines", "url": harness.site.serve("/l", "a b,c d")}])
 
     for separator, listed in (("','", 2), ("' '", 3)):
-        add_plugin(newsroom.home, "mine", lines.format(separator))
-        reopen(newsroom)
-        [(_, polled)] = poll_now(newsroom.services, None)
+        add_plugin(harness.home, "mine", lines.format(separator))
+        reopen(harness)
+        [(_, polled)] = poll_now(harness.services, None)
         assert polled.health.listed == listed
 
 
-def test_a_source_that_reads_for_itself_can_be_tried_and_added(newsroom):
-    add_plugin(newsroom.home, "mine", "@source\ndef own(): yield Item('A', published='2026-01-02')")
-    home = reopen(newsroom)()
+def test_a_source_that_reads_for_itself_can_be_tried_and_added(harness):
+    add_plugin(harness.home, "mine", "@source\ndef own(): yield Item('A', published='2026-01-02')")
+    home = reopen(harness)()
 
     [item] = try_source(home, "own", {}).items
     assert item.published.astimezone(home.settings.timezone).isoformat()[:13] == "2026-01-02T00"
     assert add_source(home, None, "own", {}).is_new
-    assert poll_now(newsroom.services, None)[-1][1].health.listed == 1
+    assert poll_now(harness.services, None)[-1][1].health.listed == 1
 
 
 @pytest.fixture
-def hook(newsroom):
+def hook(harness):
     """Answers with `replies` in turn, then accepts. Holds each message's request id."""
     ids, replies = [], []
 
@@ -177,42 +177,42 @@ def hook(newsroom):
         ids.append(request.headers["Idempotency-Key"])
         return replies.pop(0) if replies else "ok"
 
-    add_examples(newsroom.home, "announce")
-    options = {"url": newsroom.site.serve("/hook", answer), "text": "Hello"}
-    newsroom.home.workflow(steps=[{"name": "announce", "options": options}])
-    reopen(newsroom)
+    add_examples(harness.home, "announce")
+    options = {"url": harness.site.serve("/hook", answer), "text": "Hello"}
+    harness.home.workflow(steps=[{"name": "announce", "options": options}])
+    reopen(harness)
     return ids, replies
 
 
-def test_a_refused_side_effect_is_tried_again_under_the_same_id(newsroom, hook):
+def test_a_refused_side_effect_is_tried_again_under_the_same_id(harness, hook):
     ids, replies = hook
     replies.append(Reply("", 429))
 
-    assert newsroom.run().status == "done"
+    assert harness.run().status == "done"
     assert len(ids) == 2 and len(set(ids)) == 1
 
 
 @pytest.mark.parametrize("agreed", [True, False])
 @pytest.mark.parametrize("crashes", [True, False])
-def test_a_side_effect_in_doubt_is_repeated_only_on_a_yes(newsroom, hook, crashes, agreed):
+def test_a_side_effect_in_doubt_is_repeated_only_on_a_yes(harness, hook, crashes, agreed):
     ids, replies = hook
-    run = start_run(newsroom.services, None)
+    run = start_run(harness.services, None)
     if crashes:
         with pytest.MonkeyPatch.context() as patch:  # The process ends before the result is kept.
             patch.setattr("publisher.storage.runs.RunEntries.write", interrupt_at("effect result"))
-            advance_run(newsroom.services, run.id, Event())
+            advance_run(harness.services, run.id, Event())
     else:
         replies.append(DROP)
-        newsroom.work()
-        assert "announce.py, line 17" in newsroom.store.runs.get(run.id).fault.message
-        retry_run(newsroom.services, run.id)
-    newsroom.work()
-    [asked] = newsroom.store.confirmations.open(run.id)
+        harness.work()
+        assert "announce.py, line 17" in harness.store.runs.get(run.id).fault.message
+        retry_run(harness.services, run.id)
+    harness.work()
+    [asked] = harness.store.confirmations.open(run.id)
     assert asked.question["about"] == "again" and len(ids) == 1
 
-    newsroom.store.confirmations.answer(asked, agreed, "mei")
-    newsroom.work()
-    assert newsroom.store.runs.get(run.id).status == ("done" if agreed else "failed")
+    harness.store.confirmations.answer(asked, agreed, "mei")
+    harness.work()
+    assert harness.store.runs.get(run.id).status == ("done" if agreed else "failed")
     assert len(ids) == 1 + agreed and len(set(ids)) == 1
 
 
@@ -227,92 +227,92 @@ def interrupt_at(kind):
     return dying
 
 
-def test_a_secret_address_stays_out_of_the_error_that_names_its_path(newsroom):
-    add_examples(newsroom.home, "announce")
+def test_a_secret_address_stays_out_of_the_error_that_names_its_path(harness):
+    add_examples(harness.home, "announce")
     with Site() as closed:
         options = {"url": f"{closed.url}/hook-9876543210", "text": "Hello"}
-    newsroom.home.workflow(steps=[{"name": "announce", "options": options}])
-    reopen(newsroom)
+    harness.home.workflow(steps=[{"name": "announce", "options": options}])
+    reopen(harness)
 
-    message = newsroom.run().fault.message
+    message = harness.run().fault.message
     assert "ConnectionError" in message and "9876543210" not in message
 
 
-def test_a_variable_is_put_into_options_but_not_into_a_template_file(newsroom):
+def test_a_variable_is_put_into_options_but_not_into_a_template_file(harness):
     options = "class O(Options):\n text: str\n names: list[str]\n"
     echo = "@step(templates=['text'])\ndef echo(options: O): return options"
-    add_plugin(newsroom.home, "mine", options + echo)
-    newsroom.home.write(".env", "WHO=mei\n")
-    newsroom.home.write("workflows/daily/prompts/text.md", "{{ topic }} ${WHO}")
+    add_plugin(harness.home, "mine", options + echo)
+    harness.home.write(".env", "WHO=mei\n")
+    harness.home.write("workflows/daily/prompts/text.md", "{{ topic }} ${WHO}")
     given = {"text": "text.md", "names": ["${WHO}"]}
-    newsroom.home.workflow(steps=[{"name": "echo", "options": given}])
-    reopen(newsroom)
+    harness.home.workflow(steps=[{"name": "echo", "options": given}])
+    reopen(harness)
 
-    run = newsroom.run(topic="${WHO}")
-    assert read_step_output(newsroom, run, "echo") == {"text": "${WHO} ${WHO}", "names": ["mei"]}
+    run = harness.run(topic="${WHO}")
+    assert read_step_output(harness, run, "echo") == {"text": "${WHO} ${WHO}", "names": ["mei"]}
 
 
-def test_a_dry_run_has_no_side_effects(newsroom, hook):
-    assert newsroom.run(dry_run=True).status == "done" and hook[0] == []
+def test_a_dry_run_has_no_side_effects(harness, hook):
+    assert harness.run(dry_run=True).status == "done" and hook[0] == []
 
 
 @pytest.mark.parametrize(
     ("body", "said"),
     [("return object()", "cannot be kept as JSON"), ("time.sleep(1)", "after 0.2 seconds")],
 )
-def test_a_step_that_misbehaves_fails_its_item_alone(newsroom, body, said):
+def test_a_step_that_misbehaves_fails_its_item_alone(harness, body, said):
     text = f"import time\n@step(timeout=0.2)\ndef a(item):\n if item == 'x': {body}\n return item"
-    add_plugin(newsroom.home, "mine", text + "\n@step\ndef b(inputs): return inputs")
-    newsroom.home.workflow(steps=[{"name": "a", "for_each": ["x", "y"]}, "b"])
-    reopen(newsroom)
+    add_plugin(harness.home, "mine", text + "\n@step\ndef b(inputs): return inputs")
+    harness.home.workflow(steps=[{"name": "a", "for_each": ["x", "y"]}, "b"])
+    reopen(harness)
 
-    run = newsroom.run()
+    run = harness.run()
     assert "plugins/mine.py, line 3" in run.fault.message and said in run.fault.message
-    assert read_step_output(newsroom, run, "b") == {"a": ["y"]}
+    assert read_step_output(harness, run, "b") == {"a": ["y"]}
 
 
-def test_a_draft_whose_reply_was_lost_is_found_and_an_edit_is_what_goes_out(newsroom):
-    intranet = Intranet(newsroom.site)
+def test_a_draft_whose_reply_was_lost_is_found_and_an_edit_is_what_goes_out(harness):
+    intranet = Intranet(harness.site)
     intranet.loses_replies = True
-    add_examples(newsroom.home, "intranet")
+    add_examples(harness.home, "intranet")
     add_plugin(
-        newsroom.home,
+        harness.home,
         "mine",
         "@readership_provider\ndef half():\n yield Reads(7, id='1')\n yield Reads(-1, id='2')",
     )
-    options = {"url": newsroom.site.url, "token": "0123456789"}
+    options = {"url": harness.site.url, "token": "0123456789"}
     wiki = {"type": "intranet", "options": options, "readership": "half"}
-    newsroom.home.settings(destinations={"wiki": wiki})
-    reopen(newsroom)
-    article = newsroom.store.articles.get(add_draft(newsroom))
+    harness.home.settings(destinations={"wiki": wiki})
+    reopen(harness)
+    article = harness.store.articles.get(add_draft(harness))
 
-    drafts.edit(newsroom.services, article, replace(TEXT, markdown="Better words."), "mei")
-    drafts.approve(newsroom.services, article.id, "mei")
-    newsroom.work()
+    drafts.edit(harness.services, article, replace(TEXT, markdown="Better words."), "mei")
+    drafts.approve(harness.services, article.id, "mei")
+    harness.work()
     [page] = intranet.pages
     assert page["public"] and "Better words." in page["html"]
-    assert newsroom.deliveries(article.id)["wiki"].remote.url == page["url"]
+    assert harness.deliveries(article.id)["wiki"].remote.url == page["url"]
 
-    [synced] = sync_read_counts(newsroom.services)
+    [synced] = sync_read_counts(harness.services)
     assert [(each.article_id, each.reads) for each in synced.readings] == [(article.id, 7)]
     assert synced.failed and "mine.py, line 5" in synced.fault.message
 
 
 @pytest.mark.parametrize(("create", "release"), [("None", "''"), ("1 / 0", "''"), ("1", "False")])
-def test_a_broken_destination_never_reads_as_delivered(newsroom, create, release):
+def test_a_broken_destination_never_reads_as_delivered(harness, create, release):
     methods = f" def create(s, p): return {create}\n def release(s, i, p): return {release}"
-    add_plugin(newsroom.home, "mine", f"@destination\nclass Mine:\n{methods}")
-    newsroom.home.settings(destinations={"mine": {"type": "mine"}})
-    reopen(newsroom)
-    article = add_draft(newsroom)
-    drafts.approve(newsroom.services, article, "mei")
-    newsroom.work(timedelta(seconds=4))
+    add_plugin(harness.home, "mine", f"@destination\nclass Mine:\n{methods}")
+    harness.home.settings(destinations={"mine": {"type": "mine"}})
+    reopen(harness)
+    article = add_draft(harness)
+    drafts.approve(harness.services, article, "mei")
+    harness.work(timedelta(seconds=4))
 
-    delivery = newsroom.deliveries(article)["mine"]
+    delivery = harness.deliveries(article)["mine"]
     assert not delivery.public and f"mine.py, line {4 + (create == '1')}" in delivery.fault.message
 
 
-def test_a_destination_is_given_the_title_card_and_then_the_chosen_cover(newsroom, editor):
+def test_a_destination_is_given_the_title_card_and_then_the_chosen_cover(harness, editor):
     plugin = """
         import pathlib
         @destination
@@ -324,39 +324,39 @@ def test_a_destination_is_given_the_title_card_and_then_the_chosen_cover(newsroo
             def update(self, id, post): self.create(post)
             def release(self, id, post): ...
     """
-    add_plugin(newsroom.home, "mine", plugin)
-    newsroom.home.settings(destinations={"mine": {"type": "mine"}})
-    reopen(newsroom)
-    newsroom.store.articles.save_image(
+    add_plugin(harness.home, "mine", plugin)
+    harness.home.settings(destinations={"mine": {"type": "mine"}})
+    reopen(harness)
+    harness.store.articles.save_image(
         chosen := load_image(draw_title_card("Another picture", "en"))
     )
 
-    editor.edit(add_draft(newsroom), cover=chosen.id)
+    editor.edit(add_draft(harness), cover=chosen.id)
 
-    card, own = (newsroom.home.path / "plugins" / f"image.{end}" for end in ("png", "jpeg"))
+    card, own = (harness.home.path / "plugins" / f"image.{end}" for end in ("png", "jpeg"))
     assert card.read_bytes() == draw_title_card(TEXT.title, "en")
     assert load_image(own.read_bytes()).media_type == "image/jpeg"
 
 
-def test_doctor_is_content_once_the_call_that_failed_succeeds(newsroom):
+def test_doctor_is_content_once_the_call_that_failed_succeeds(harness):
     methods = " def create(s, p): ...\n def release(s, i, p): ...\n def check(s): KEY.stat()"
     key = "import pathlib\nKEY = pathlib.Path(__file__).with_name('key')\n"
-    add_plugin(newsroom.home, "mine", f"{key}@destination\nclass Mine:\n{methods}")
-    newsroom.home.settings(destinations={"mine": {"type": "mine"}})
-    reopen(newsroom)
+    add_plugin(harness.home, "mine", f"{key}@destination\nclass Mine:\n{methods}")
+    harness.home.settings(destinations={"mine": {"type": "mine"}})
+    reopen(harness)
 
-    assert "line 8: FileNotFoundError" in list_plugin_failures(newsroom)[0]
-    newsroom.home.write("plugins/key", "")
-    assert list_plugin_failures(newsroom) == []
+    assert "line 8: FileNotFoundError" in list_plugin_failures(harness)[0]
+    harness.home.write("plugins/key", "")
+    assert list_plugin_failures(harness) == []
 
 
-def test_the_daemon_follows_edits_and_keeps_the_last_good_versions(newsroom):
-    home = newsroom.home
-    watch = SettingsWatch(newsroom.services, reopen(newsroom))
+def test_the_daemon_follows_edits_and_keeps_the_last_good_versions(harness):
+    home = harness.home
+    watch = SettingsWatch(harness.services, reopen(harness))
 
     def result():  # As the desk starts a run.
-        mistakes, newsroom.services = watch.list_errors(), watch.services()
-        return read_step_output(newsroom, newsroom.run(), "number"), mistakes
+        mistakes, harness.services = watch.list_errors(), watch.services()
+        return read_step_output(harness, harness.run(), "number"), mistakes
 
     add_plugin(home, "mine", NUMBER.format(1))
     home.workflow(steps=["number"])
@@ -376,18 +376,18 @@ def test_the_daemon_follows_edits_and_keeps_the_last_good_versions(newsroom):
     add_plugin(home, "mine", NUMBER.format(333))
     assert result() == (333, [])
 
-    queued = start_run(newsroom.services, None)
+    queued = start_run(harness.services, None)
     (home.path / "plugins" / "mine.py").unlink()
     assert watch.workflows() == []
-    newsroom.services = watch.services()
-    newsroom.work()
-    assert "No plugin provides" in newsroom.store.runs.get(queued.id).fault.message
+    harness.services = watch.services()
+    harness.work()
+    assert "No plugin provides" in harness.store.runs.get(queued.id).fault.message
 
 
-def test_a_run_collects_from_the_last_good_workflow(newsroom):
-    newsroom.configure(topics=1)
-    watch = SettingsWatch(newsroom.services, reopen(newsroom))
-    newsroom.home.write("workflows/daily/workflow.yaml", "sources: [")
-    newsroom.services = watch.services()
+def test_a_run_collects_from_the_last_good_workflow(harness):
+    harness.configure(topics=1)
+    watch = SettingsWatch(harness.services, reopen(harness))
+    harness.home.write("workflows/daily/workflow.yaml", "sources: [")
+    harness.services = watch.services()
 
-    assert newsroom.run().status == "done" and len(watch.list_errors()) == 1
+    assert harness.run().status == "done" and len(watch.list_errors()) == 1

@@ -23,7 +23,7 @@ from publisher.storage.job_queue import (
 )
 from publisher.storage.store import Store
 from publisher.storage.tables import runs
-from tests.support.editor import OURS
+from tests.support.editor import SAMPLE_CONTENT
 from tests.support.home import wait_for
 from tests.support.postgres import PASSWORD
 
@@ -131,14 +131,14 @@ def test_nul_characters_and_huge_ids_are_no_fault(tmp_path, postgres):
 
 
 @pytest.mark.on_postgres
-def test_the_jobs_that_format_0001_left_are_carried_on(newsroom, postgres_cluster, database_url):
+def test_the_jobs_that_format_0001_left_are_carried_on(harness, postgres_cluster, database_url):
     """One was running in a worker that was stopped, with a delivery's lease, and one was queued."""
-    newsroom.without_model()
-    newsroom.home.workflow("weekly", language="en", sources=[newsroom.news.url])
-    newsroom.reopen()
-    store = newsroom.store
-    article = drafts.add(newsroom.services, "daily", OURS, "mei").article_id
-    running, queued = (start_run(newsroom.services, name).id for name in ("daily", "weekly"))
+    harness.without_model()
+    harness.home.workflow("weekly", language="en", sources=[harness.news.url])
+    harness.reopen()
+    store = harness.store
+    article = drafts.add(harness.services, "daily", SAMPLE_CONTENT, "mei").article_id
+    running, queued = (start_run(harness.services, name).id for name in ("daily", "weekly"))
     store.runs.claim(running)
     with store.database.write() as connection:
         create_job_tables(connection)
@@ -152,19 +152,19 @@ def test_the_jobs_that_format_0001_left_are_carried_on(newsroom, postgres_cluste
         database_url,
     )
 
-    with create_executor(lambda: newsroom.services) as executor:
+    with create_executor(lambda: harness.services) as executor:
         wait_for(lambda: executor.dispatch() or not store.runs.unfinished())
         wait_for(lambda: executor.dispatch() or not store.deliveries.unfinished())
 
     assert [store.runs.get(run).status for run in (running, queued)] == ["done", "done"]
-    assert newsroom.deliveries(article)["files"].status == "draft"
+    assert harness.deliveries(article)["files"].status == "draft"
     assert postgres_cluster.sql("SELECT id FROM procrastinate_jobs", database_url) == []
 
 
 @pytest.mark.on_postgres
-def test_the_worker_that_has_run_longest_leads_until_it_leaves(newsroom):
-    with create_executor(lambda: newsroom.services) as second:
-        with create_executor(lambda: newsroom.services) as first:
+def test_the_worker_that_has_run_longest_leads_until_it_leaves(harness):
+    with create_executor(lambda: harness.services) as second:
+        with create_executor(lambda: harness.services) as first:
             first.dispatch()
             second.dispatch()
             assert (first.is_leader, second.is_leader) == (True, False)
@@ -172,11 +172,11 @@ def test_the_worker_that_has_run_longest_leads_until_it_leaves(newsroom):
 
 
 @pytest.mark.on_postgres
-def test_the_server_closes_the_session_of_a_worker_that_falls_silent(newsroom, monkeypatch):
+def test_the_server_closes_the_session_of_a_worker_that_falls_silent(harness, monkeypatch):
     monkeypatch.setattr(job_queue, "_HEARTBEAT_SECONDS", 600)
     monkeypatch.setattr(job_queue, "_CLOSE_WHEN_SILENT", _CLOSE_WHEN_SILENT.replace("20s", "2s"))
-    with create_executor(lambda: newsroom.services) as executor:
+    with create_executor(lambda: harness.services) as executor:
         executor.dispatch()
-        wait_for(lambda: not list_connected_workers(newsroom.store.database))
+        wait_for(lambda: not list_connected_workers(harness.store.database))
         executor.dispatch()
         assert executor.is_leader

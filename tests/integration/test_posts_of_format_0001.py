@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 
 from publisher.storage.opening import DATABASE_FILE
-from tests.support.late_writes import GLIDE, done_by_people_there, there, through
+from tests.support.late_writes import GLIDE, list_remote_actions, read_post_state, relayed_settings
 from tests.support.web import DROP, Reply
-from tests.support.wordpress_posts import content_of, writes_a_post
+from tests.support.wordpress_posts import content_without_stamp, writes_a_post
 
 AS_IN_0001 = """
     DROP INDEX ix_deliveries_watch_at;
@@ -39,11 +39,11 @@ NO_STAMPS = "add_filter('content_save_pre', fn($c) => preg_replace('/<.?span.*?>
 NO_COMMENTS = "add_filter('content_save_pre', fn($c) => preg_replace('/<!--.*?-->/s', '', $c));"
 
 
-def upgrade(newsroom, app="none", api=""):
-    newsroom.home.close()
-    with closing(sqlite3.connect(newsroom.home.path / "data" / DATABASE_FILE)) as connection:
+def upgrade(harness, app="none", api=""):
+    harness.home.close()
+    with closing(sqlite3.connect(harness.home.path / "data" / DATABASE_FILE)) as connection:
         connection.executescript(AS_IN_0001.format(app=app, api=api))
-    newsroom.reopen()
+    harness.reopen()
 
 
 @pytest.fixture
@@ -53,58 +53,64 @@ def no_stamps(wordpress):
 
 @pytest.mark.parametrize("plugin", ["", NO_COMMENTS], ids=["plain", "no comments"])
 def test_a_post_with_no_stamp_proves_to_be_ours_at_a_new_address(
-    newsroom, editor, wordpress, relay, no_stamps, plugin
+    harness, editor, wordpress, relay, no_stamps, plugin
 ):
     wordpress.plugin(plugin)
-    newsroom.configure({"blog": wordpress.settings() | {"featured_image": False}})
+    harness.configure({"blog": wordpress.settings() | {"featured_image": False}})
     article = editor.add()
     [post] = wordpress.posts()
-    assert content_of(post) == post["content"]["raw"]
+    assert content_without_stamp(post) == post["content"]["raw"]
     no_stamps.unlink()
-    upgrade(newsroom)
+    upgrade(harness)
 
-    newsroom.configure({"blog": through(relay, wordpress)})
+    harness.configure({"blog": relayed_settings(relay, wordpress)})
     editor.edit(article, markdown=GLIDE)
     editor.approve(article)
 
     assert (
-        there(wordpress) == ("publish", "glide") and done_by_people_there(newsroom, article) == []
+        read_post_state(wordpress) == ("publish", "glide")
+        and list_remote_actions(harness, article) == []
     )
 
 
 def test_a_post_is_not_called_deleted_when_the_address_changed_with_the_upgrade(
-    newsroom, editor, wordpress, relay
+    harness, editor, wordpress, relay
 ):
-    newsroom.configure({"blog": wordpress.settings() | {"featured_image": False}})
+    harness.configure({"blog": wordpress.settings() | {"featured_image": False}})
     editor.approve(article := editor.add())
-    relay.meddle = lambda *_: Reply('{"code": "rest_post_invalid_id", "message": "No."}', 404)
-    newsroom.home.settings(destinations={"blog": through(relay, wordpress)})
-    upgrade(newsroom)
+    relay.intercept = lambda *_: Reply('{"code": "rest_post_invalid_id", "message": "No."}', 404)
+    harness.home.settings(destinations={"blog": relayed_settings(relay, wordpress)})
+    upgrade(harness)
 
     editor.withdraw(article)
 
-    assert newsroom.deliveries(article)["blog"].fault.kind == "other_site"
+    assert harness.deliveries(article)["blog"].fault.kind == "other_site"
 
 
 def test_a_release_that_was_in_doubt_at_the_upgrade_is_known_as_ours(
-    no_stamps, newsroom, editor, wordpress, relay, on_wordpress, hasty
+    no_stamps, harness, editor, wordpress, relay, wordpress_article, act_at_once
 ):
-    relay.meddle = lambda request, forward: (forward(), DROP)[writes_a_post(request)]
-    hasty("approve", on_wordpress)
-    upgrade(newsroom)
-    assert newsroom.deliveries(on_wordpress)["blog"].may_be_live
-    relay.meddle = lambda request, forward: forward()
+    relay.intercept = lambda request, forward: (forward(), DROP)[writes_a_post(request)]
+    act_at_once("approve", wordpress_article)
+    upgrade(harness)
+    assert harness.deliveries(wordpress_article)["blog"].may_be_live
+    relay.intercept = lambda request, forward: forward()
 
-    editor.withdraw(on_wordpress)
+    editor.withdraw(wordpress_article)
 
-    assert there(wordpress) == ("draft", "fly") and editor.status(on_wordpress) == "withdrawn"
-    assert done_by_people_there(newsroom, on_wordpress) == []
+    assert (
+        read_post_state(wordpress) == ("draft", "fly")
+        and editor.status(wordpress_article) == "withdrawn"
+    )
+    assert list_remote_actions(harness, wordpress_article) == []
 
 
-def test_what_was_published_on_wechat_can_still_be_withdrawn(newsroom, editor, wechat, on_wechat):
-    editor.approve(on_wechat)
-    upgrade(newsroom, wechat.app_id, wechat.url)
+def test_what_was_published_on_wechat_can_still_be_withdrawn(
+    harness, editor, wechat, wechat_article
+):
+    editor.approve(wechat_article)
+    upgrade(harness, wechat.app_id, wechat.url)
 
-    editor.withdraw(on_wechat)
+    editor.withdraw(wechat_article)
 
-    assert wechat.publications.live() == [] and editor.states(on_wechat) == {"mp": "withdrawn"}
+    assert wechat.publications.live() == [] and editor.states(wechat_article) == {"mp": "withdrawn"}

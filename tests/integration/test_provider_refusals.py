@@ -14,10 +14,10 @@ from publisher.domain.errors import OutsideError
 from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
 from publisher.llm.contract import ChatRequest, Sampling
 from publisher.llm.openai_chat import OpenAIChat
-from tests.support.agents import role_of, sentences_in, stories_in, task_of
+from tests.support.agents import find_role, get_task, parse_sentences, parse_stories
 from tests.support.feeds import article_page
+from tests.support.harness import HEADLINES, NewsFeed
 from tests.support.model import Says, calls, refusal
-from tests.support.newsroom import HEADLINES, News
 from tests.support.providers import PROVIDERS
 from tests.support.web import Reply
 
@@ -110,21 +110,21 @@ def test_a_tool_whose_name_is_refused_keeps_it_everywhere_but_on_the_wire(model)
 
 
 @pytest.mark.both_databases
-def test_a_refusal_is_remembered_for_that_model_across_restarts_for_a_month(newsroom):
-    model = newsroom.model
+def test_a_refusal_is_remembered_for_that_model_across_restarts_for_a_month(harness):
+    model = harness.model
     model.provider = "lmstudio"
-    newsroom.configure(topics=1)
-    first = newsroom.run()
+    harness.configure(topics=1)
+    first = harness.run()
     assert (first.status, count_refused(model)) == ("done", 1)
-    assert "must be 'json_schema' or 'text'" in newsroom.notes(first)
+    assert "must be 'json_schema' or 'text'" in harness.notes(first)
 
-    newsroom.reopen()
-    assert (newsroom.run().status, count_refused(model)) == ("done", 1)
+    harness.reopen()
+    assert (harness.run().status, count_refused(model)) == ("done", 1)
 
     model.provider = None
-    newsroom.ahead += timedelta(days=31)
-    newsroom.news.add(HEADLINES[5])
-    newsroom.run()
+    harness.clock_offset += timedelta(days=31)
+    harness.news.add(HEADLINES[5])
+    harness.run()
     assert "response_format" in model.chats[-1]
 
 
@@ -165,41 +165,43 @@ def test_an_ollama_that_cannot_be_reached_says_how_to_from_a_container(model):
 
 
 @pytest.mark.parametrize(("provider", "reply"), provider_replies("filtered"))
-def test_a_headline_that_a_filter_refuses_is_dropped(newsroom, provider, reply):
-    newsroom.configure(topics=1)
-    newsroom.model.respond = lambda chat: reply if "Marrow" in str(chat) else newsroom.agents(chat)
+def test_a_headline_that_a_filter_refuses_is_dropped(harness, provider, reply):
+    harness.configure(topics=1)
+    harness.model.respond = lambda chat: reply if "Marrow" in str(chat) else harness.agents(chat)
 
-    run = newsroom.run()
+    run = harness.run()
 
-    assert run.status == "done" and f"refused “{HEADLINES[1]}”" in newsroom.notes(run)
+    assert run.status == "done" and f"refused “{HEADLINES[1]}”" in harness.notes(run)
 
 
 @pytest.mark.parametrize(
     ("provider", "reply"),
     [*provider_replies("too_long"), ("glm", Says("", "model_context_window_exceeded"))],
 )
-def test_a_task_refused_as_too_long_is_given_less_to_read(newsroom, provider, reply):
-    news = News(newsroom.site, "long", HEADLINES)
+def test_a_task_refused_as_too_long_is_given_less_to_read(harness, provider, reply):
+    news = NewsFeed(harness.site, "long", HEADLINES)
     for number, headline in enumerate(HEADLINES):
         paragraphs = [f"{headline}, part {n}. {'The work goes on. ' * 20}" for n in range(8)]
-        newsroom.site.serve(f"/long/{number}", article_page(headline, paragraphs))
-    newsroom.configure(topics=1, sources=[news.url])
+        harness.site.serve(f"/long/{number}", article_page(headline, paragraphs))
+    harness.configure(topics=1, sources=[news.url])
     longest = {}
 
     def respond(chat):
-        role = role_of(chat)
-        size = len(task_of(chat))
+        role = find_role(chat)
+        size = len(get_task(chat))
         fits = role == "publisher" or size < longest.setdefault(role, size)
-        return newsroom.agents(chat) if fits else reply
+        return harness.agents(chat) if fits else reply
 
-    newsroom.model.respond = respond
-    run = newsroom.run()
+    harness.model.respond = respond
+    run = harness.run()
 
-    [article] = newsroom.articles(run)
-    assert (run.status, newsroom.flags(article.id)) == ("done", [])
-    assert newsroom.ahead < timedelta(seconds=5) and "less to read" in newsroom.notes(run)
-    assert len(stories_in(newsroom.agents.chats("topic")[-1])) == 3
-    whole, *halves = (set(sentences_in(each).values()) for each in newsroom.agents.chats("checker"))
+    [article] = harness.articles(run)
+    assert (run.status, harness.flags(article.id)) == ("done", [])
+    assert harness.clock_offset < timedelta(seconds=5) and "less to read" in harness.notes(run)
+    assert len(parse_stories(harness.agents.chats("topic")[-1])) == 3
+    whole, *halves = (
+        set(parse_sentences(each).values()) for each in harness.agents.chats("checker")
+    )
     assert len(whole - set().union(*halves)) <= 1  # The false sentence differs by batch.
 
 
@@ -223,39 +225,39 @@ def request_form(chat):
     return json.dumps(chat | {"messages": any(m["role"] == "tool" for m in chat["messages"])})
 
 
-def test_doctor_sends_every_form_that_a_run_then_sends(newsroom):
+def test_doctor_sends_every_form_that_a_run_then_sends(harness):
     own = {"name": "aside", "prompt": "Hi", "tools": ["search"], "temperature": 0.5, "needs": []}
     write = {"name": "write", "max_tokens": 900}
-    newsroom.configure(steps=["collect", "pick", write, "prepare", "check", "deliver", own])
-    newsroom.agents.checker = lambda chat: newsroom.agents.verdicts(chat, "why it matters")
-    run_diagnostics(newsroom.services)
-    tried = set(map(request_form, newsroom.model.chats))
-    newsroom.model.chats.clear()
+    harness.configure(steps=["collect", "pick", write, "prepare", "check", "deliver", own])
+    harness.agents.checker = lambda chat: harness.agents.verdicts(chat, "why it matters")
+    run_diagnostics(harness.services)
+    tried = set(map(request_form, harness.model.chats))
+    harness.model.chats.clear()
 
-    assert newsroom.run().status == "done" and newsroom.agents.chats("mender")
+    assert harness.run().status == "done" and harness.agents.chats("mender")
 
-    assert set(map(request_form, newsroom.model.chats)) <= tried
+    assert set(map(request_form, harness.model.chats)) <= tried
 
 
 @pytest.mark.parametrize("part", ["read_more", "JSON object", '"role": "tool"', "propose_run"])
-def test_doctor_fails_when_a_form_is_refused_for_good(newsroom, part):
-    newsroom.model.respond = lambda c: refusal(400, "Not that") if part in json.dumps(c) else "OK"
+def test_doctor_fails_when_a_form_is_refused_for_good(harness, part):
+    harness.model.respond = lambda c: refusal(400, "Not that") if part in json.dumps(c) else "OK"
 
-    assert "Not that" in newsroom.home.run("doctor", code=1).out
+    assert "Not that" in harness.home.run("doctor", code=1).out
 
 
-def test_doctor_says_what_it_adapted_and_a_run_is_then_refused_nothing(newsroom):
-    model = newsroom.model
+def test_doctor_says_what_it_adapted_and_a_run_is_then_refused_nothing(harness):
+    model = harness.model
     model.provider = "qwen-thinking"
-    newsroom.home.write(".env", "")
-    newsroom.home.settings(models={"qwen": model.settings})
-    newsroom.reopen()
+    harness.home.write(".env", "")
+    harness.home.settings(models={"qwen": model.settings})
+    harness.reopen()
 
-    said = newsroom.home.run("doctor").out
+    said = harness.home.run("doctor").out
     before = count_refused(model)
 
     assert "not allowed to be [search]" in said and "restricted to True" in said
-    assert (newsroom.run().status, count_refused(model)) == ("done", before)
+    assert (harness.run().status, count_refused(model)) == ("done", before)
 
 
 def test_another_models_turn_is_given_the_reasoning_that_kimi_demands(model):

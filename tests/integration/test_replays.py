@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.agents import sentences_in, stories_in
+from tests.support.agents import parse_sentences, parse_stories
 from tests.support.feeds import article_page, rss
 from tests.support.web import Site
 
@@ -42,7 +42,7 @@ def feeds_of(language, servers):
 
 def picks(language, chat):
     def ids(title):
-        return [n for n, line in stories_in(chat).items() if line.startswith(title)]
+        return [n for n, line in parse_stories(chat).items() if line.startswith(title)]
 
     [topic] = json.loads(reply(language, "topic.json"))["topics"]
     also = [n for title in topic["also"] for n in ids(title)]
@@ -50,15 +50,15 @@ def picks(language, chat):
 
 
 @pytest.fixture
-def replay(newsroom):
+def replay(harness):
     def run(language):
-        newsroom.configure(language=language, topics=1, sources=feeds_of(language, servers))
-        newsroom.agents.topic = lambda chat: picks(language, chat)
-        newsroom.agents.writer = lambda _: reply(language, "writer.md")
-        newsroom.agents.publisher = lambda _: reply(language, "publisher.json")
-        finished = newsroom.run()
+        harness.configure(language=language, topics=1, sources=feeds_of(language, servers))
+        harness.agents.topic = lambda chat: picks(language, chat)
+        harness.agents.writer = lambda _: reply(language, "writer.md")
+        harness.agents.publisher = lambda _: reply(language, "publisher.json")
+        finished = harness.run()
         assert finished.status == "done"
-        [article] = newsroom.articles(finished)
+        [article] = harness.articles(finished)
         return article
 
     with ExitStack() as servers:
@@ -73,39 +73,39 @@ def replay(newsroom):
     ],
 )
 def test_an_honest_article_from_two_languages_reaches_the_editor_whole_and_unflagged(
-    newsroom, replay, language, outlets, notice
+    harness, replay, language, outlets, notice
 ):
     article = replay(language)
 
-    assert [each.site for each in newsroom.store.articles.sources(article.id)] == outlets
-    assert len(newsroom.store.articles.covered("daily")) == 3
-    assert not newsroom.flags(article.id) and not newsroom.revision(article.id).report.skipped
-    assert len(newsroom.agents.chats("checker")) == 1 and not newsroom.agents.chats("mender")
-    content, prepared = newsroom.content(article.id), json.loads(reply(language, "publisher.json"))
+    assert [each.site for each in harness.store.articles.sources(article.id)] == outlets
+    assert len(harness.store.articles.covered("daily")) == 3
+    assert not harness.flags(article.id) and not harness.revision(article.id).report.skipped
+    assert len(harness.agents.chats("checker")) == 1 and not harness.agents.chats("mender")
+    content, prepared = harness.content(article.id), json.loads(reply(language, "publisher.json"))
     assert (content.title, content.digest) == (prepared["title"], prepared["digest"])
     assert content.markdown.strip() == body_of(reply(language, "writer.md"))
-    [file] = newsroom.home.markdown_files
+    [file] = harness.home.markdown_files
     staged = file.read_text(encoding="utf-8")
     assert notice in staged and "[S1." not in staged
-    assert all(each.url in staged for each in newsroom.store.articles.sources(article.id))
+    assert all(each.url in staged for each in harness.store.articles.sources(article.id))
 
 
 def test_a_revision_argues_the_editors_view_and_loses_the_date_that_the_writer_worked_out(
-    newsroom, replay, editor
+    harness, replay, editor
 ):
-    article, agents = replay("en"), newsroom.agents
+    article, agents = replay("en"), harness.agents
     agents.reviser = lambda _: reply("en", "reviser.md")
     agents.publisher = lambda _: reply("en", "publisher-2.json")
     agents.mender = lambda _: reply("en", "mender.json")
 
     assert editor.revise(article.id, VIEW).status == "done"
 
-    [doubted] = sentences_in(agents.chats("mender")[0]).values()
+    [doubted] = parse_sentences(agents.chats("mender")[0]).values()
     [fix] = json.loads(reply("en", "mender.json"))["fixes"]
-    content = newsroom.content(article.id)
-    assert "2040s" in doubted and not newsroom.flags(article.id)
+    content = harness.content(article.id)
+    assert "2040s" in doubted and not harness.flags(article.id)
     assert content.markdown.strip() == body_of(reply("en", "reviser.md")).replace(
         doubted, fix["text"]
     )
-    [file] = newsroom.home.markdown_files
+    [file] = harness.home.markdown_files
     assert "parent guarantee" in file.read_text(encoding="utf-8") and "warranty" in content.title

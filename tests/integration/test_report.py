@@ -16,76 +16,76 @@ from publisher.storage.tables import readings
 from tests.support.model import Says, refusal
 
 
-def add_reading(newsroom, title, reads=100, times=None, ago=1, **more):
-    published = None if ago is None else newsroom.services.today - timedelta(days=ago)
+def add_reading(harness, title, reads=100, times=None, ago=1, **more):
+    published = None if ago is None else harness.services.today - timedelta(days=ago)
     row = {"workflow": "daily", "subject": title, "title": title, "published": published}
     row |= {"reads": reads, "score": times and log(times)}
-    newsroom.store.database.change(insert(readings).values(row | more))
+    harness.store.database.change(insert(readings).values(row | more))
 
 
-def make_report(newsroom, **options):
-    return build_report(newsroom.services, "daily", **options)
+def make_report(harness, **options):
+    return build_report(harness.services, "daily", **options)
 
 
 @pytest.mark.both_databases
-def test_with_nothing_known_nothing_is_zero(newsroom):
-    add_reading(newsroom, "No count yet", None)
-    empty = make_report(newsroom)
+def test_with_nothing_known_nothing_is_zero(harness):
+    add_reading(harness, "No count yet", None)
+    empty = make_report(harness)
     assert (empty.readers.articles, empty.readers.weeks, empty.models) == (0, [], [])
     assert (empty.readers.reads, empty.readers.follows_per_read) == (None, None)
     assert (empty.approval.rate, empty.cost.per_approved_article) == (None, None)
 
 
-def test_best_and_worst_go_by_the_usual_and_not_by_raw_reads(newsroom):
-    add_reading(newsroom, "Small and good", 30, 3, follows=3)
-    add_reading(newsroom, "Big and poor", 970, 0.5, follows=0)
-    add_reading(newsroom, "Too new", 5000)
-    add_reading(newsroom, "Another account's", 1, 99, workflow="other")
-    readers = make_report(newsroom).readers
+def test_best_and_worst_go_by_the_usual_and_not_by_raw_reads(harness):
+    add_reading(harness, "Small and good", 30, 3, follows=3)
+    add_reading(harness, "Big and poor", 970, 0.5, follows=0)
+    add_reading(harness, "Too new", 5000)
+    add_reading(harness, "Another account's", 1, 99, workflow="other")
+    readers = make_report(harness).readers
     assert [each.title for each in readers.best] == ["Small and good"]
     assert [each.title for each in readers.worst] == ["Big and poor"]
     assert (readers.articles, readers.scored, readers.reads) == (3, 2, 6000)
     assert (readers.follows_per_read, readers.follows_articles) == (0.003, 2)
 
 
-def test_the_period_bounds_the_results_and_a_week_with_none_is_unknown(newsroom):
+def test_the_period_bounds_the_results_and_a_week_with_none_is_unknown(harness):
     for ago in (0, 14, 15 * 7, None):
-        add_reading(newsroom, f"{ago} days ago", ago=ago)
-    assert [make_report(newsroom, days=days).readers.articles for days in (14, 15, None)] == [
+        add_reading(harness, f"{ago} days ago", ago=ago)
+    assert [make_report(harness, days=days).readers.articles for days in (14, 15, None)] == [
         1,
         2,
         4,
     ]
-    readers = make_report(newsroom).readers
+    readers = make_report(harness).readers
     assert [(w.monday.weekday(), w.articles, w.reads) for w in readers.weeks] == [
         (0, 1, 100),
         (0, 0, None),
         (0, 1, 100),
     ]
-    assert readers.more_outside and not make_report(newsroom, days=None).readers.more_outside
+    assert readers.more_outside and not make_report(harness, days=None).readers.more_outside
 
 
-def test_our_articles_are_grouped_by_tag_source_and_format_once_each(newsroom, editor):
-    newsroom.configure(topics=3)
-    articles = newsroom.articles(newsroom.run())
+def test_our_articles_are_grouped_by_tag_source_and_format_once_each(harness, editor):
+    harness.configure(topics=3)
+    articles = harness.articles(harness.run())
     for article, tag, times in zip(articles, ("AI", "ai", "AI"), (8, 1, 1), strict=True):
         editor.edit(article.id, tags=(tag, f"only {article.id}"), category="ai")
         for destination in ("blog", "mp"):
             add_reading(
-                newsroom, article.title, 9, times, article_id=article.id, destination=destination
+                harness, article.title, 9, times, article_id=article.id, destination=destination
             )
-    readers = make_report(newsroom).readers
+    readers = make_report(harness).readers
     assert readers.articles == 3 and readers.subjects == [GroupScore("AI", 3, pytest.approx(2))]
     assert readers.formats == [GroupScore("analysis", 3, pytest.approx(2))]
     assert readers.sources == [GroupScore("Wire", 3, pytest.approx(2))]
 
 
-def test_history_is_grouped_by_title_and_a_few_lucky_articles_do_not_lead(newsroom):
+def test_history_is_grouped_by_title_and_a_few_lucky_articles_do_not_lead(harness):
     for number in range(20):
-        add_reading(newsroom, f"The ferry {number}", times=2)
+        add_reading(harness, f"The ferry {number}", times=2)
     for number in range(3):
-        add_reading(newsroom, f"The robot {number}", times=3)
-    assert [(each.name, each.articles) for each in make_report(newsroom).readers.subjects] == [
+        add_reading(harness, f"The robot {number}", times=3)
+    assert [(each.name, each.articles) for each in make_report(harness).readers.subjects] == [
         ("ferry", 20),
         ("robot", 3),
     ]
@@ -97,64 +97,64 @@ def test_title_terms_are_whole_chinese_words_and_phrases():
     assert find_shared_terms(titles, 3) == {"人工智能": {0, 1, 2}, "san francisco": {4, 5, 6}}
 
 
-def set_prices(newsroom, **prices):
-    newsroom.home.write(".env", "")
-    newsroom.home.settings(models={"main": newsroom.model.settings | prices})
-    newsroom.reopen()
+def set_prices(harness, **prices):
+    harness.home.write(".env", "")
+    harness.home.settings(models={"main": harness.model.settings | prices})
+    harness.reopen()
 
 
-def test_approved_articles_bear_the_cost_of_the_rest(newsroom, editor):
-    newsroom.configure(topics=4)
-    set_prices(newsroom, prices={"input": 100, "output": 100})
-    run = newsroom.run()
-    first, second, third, _ = newsroom.articles(run)
+def test_approved_articles_bear_the_cost_of_the_rest(harness, editor):
+    harness.configure(topics=4)
+    set_prices(harness, prices={"input": 100, "output": 100})
+    run = harness.run()
+    first, second, third, _ = harness.articles(run)
     for article in (first.id, second.id, editor.add(Content("Mine", "By hand.\n"))):
         editor.approve(article, accept_flags=True)
     editor.reject(third.id)
-    whole, spent = make_report(newsroom), newsroom.store.spending.of_run(run.id).cost
+    whole, spent = make_report(harness), harness.store.spending.of_run(run.id).cost
     assert (whole.approval.approved, whole.approval.waiting, whole.approval.rate) == (2, 1, 2 / 3)
     assert spent > 0 and whole.cost.per_approved_article == pytest.approx(spent / 2)
     assert whole.readers.without_reads == 3
-    newsroom.home.workflow("other", sources=[newsroom.news.url])
-    other = build_report(newsroom.services, "other")
+    harness.home.workflow("other", sources=[harness.news.url])
+    other = build_report(harness.services, "other")
     assert (other.models, other.approval.waiting, other.readers.without_reads) == ([], 0, 0)
-    newsroom.ahead += timedelta(days=91)
-    assert (make_report(newsroom).models, make_report(newsroom).approval.approved) == ([], 0)
+    harness.clock_offset += timedelta(days=91)
+    assert (make_report(harness).models, make_report(harness).approval.approved) == ([], 0)
 
 
-def test_an_automatic_release_is_no_approval_and_an_unknown_price_is_not_free(newsroom):
-    newsroom.configure({"files": {"type": "markdown", "release": "auto"}}, topics=1)
-    newsroom.run()
-    whole = make_report(newsroom)
+def test_an_automatic_release_is_no_approval_and_an_unknown_price_is_not_free(harness):
+    harness.configure({"files": {"type": "markdown", "release": "auto"}}, topics=1)
+    harness.run()
+    whole = make_report(harness)
     assert (whole.approval.automatic, whole.approval.approved, whole.approval.rate) == (1, 0, None)
     assert (whole.cost.articles, whole.cost.usd, whole.cost.per_approved_article) == (1, None, None)
 
 
-def test_failed_calls_lower_the_success_rate_and_leave_the_bill_alone(newsroom):
-    newsroom.configure(topics=1)
-    set_prices(newsroom, prices={"input": 100, "output": 100})
+def test_failed_calls_lower_the_success_rate_and_leave_the_bill_alone(harness):
+    harness.configure(topics=1)
+    set_prices(harness, prices={"input": 100, "output": 100})
     failures = [refusal(429, "Slow down", headers={"Retry-After": 120})]
-    newsroom.model.respond = lambda chat: failures.pop() if failures else newsroom.agents(chat)
-    run = newsroom.run()
-    newsroom.ahead += timedelta(minutes=3)
-    newsroom.work()
-    run = newsroom.store.runs.get(run.id)
-    asked, spend = len(newsroom.model.chats), newsroom.store.spending.of_run(run.id)
-    [model] = make_report(newsroom).models
+    harness.model.respond = lambda chat: failures.pop() if failures else harness.agents(chat)
+    run = harness.run()
+    harness.clock_offset += timedelta(minutes=3)
+    harness.work()
+    run = harness.store.runs.get(run.id)
+    asked, spend = len(harness.model.chats), harness.store.spending.of_run(run.id)
+    [model] = make_report(harness).models
     assert (run.status, spend.calls) == ("done", asked - 1)
     assert (model.calls, model.failures) == (asked, {"rate_limit": 1})
     assert (model.success_rate, model.usd) == ((asked - 1) / asked, pytest.approx(spend.cost))
-    newsroom.model.respond = lambda _: Says(None, "content_filter")
-    newsroom.run()
-    [model] = make_report(newsroom).models
+    harness.model.respond = lambda _: Says(None, "content_filter")
+    harness.run()
+    [model] = make_report(harness).models
     assert model.failures["content_filter"] > 0 and model.usd > spend.cost
 
 
 @pytest.mark.parametrize("title", ["=1+1", "+1", "-1", "@A1", "\t=1", " ＝1", "a;=1", 'a,"\r=1'])
 @pytest.mark.parametrize("separator", ",;")
-def test_no_exported_cell_is_a_formula(newsroom, title, separator):
-    add_reading(newsroom, title, destination=title)
-    whole = make_report(newsroom)
+def test_no_exported_cell_is_a_formula(harness, title, separator):
+    add_reading(harness, title, destination=title)
+    whole = make_report(harness)
     whole = replace(whole, readers=replace(whole.readers, sources=[GroupScore(title, 1, 1.0)]))
     rows = csv.reader(
         io.StringIO(format_report_csv(whole).decode("utf-8-sig")), delimiter=separator
@@ -164,8 +164,8 @@ def test_no_exported_cell_is_a_formula(newsroom, title, separator):
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@＝"))]
 
 
-def test_the_command_prints_saves_and_gives_json(newsroom, home):
-    add_reading(newsroom, "大模型降价", 1234, 2, comments=3)
+def test_the_command_prints_saves_and_gives_json(harness, home):
+    add_reading(harness, "大模型降价", 1234, 2, comments=3)
     shown = home.run("metrics", "report", "--csv", "report.csv").out
     assert "2.00×" in shown and "Approval rate: unknown" in shown
     saved = (home.path / "report.csv").read_bytes()

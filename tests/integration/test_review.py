@@ -6,15 +6,15 @@ import pytest
 from publisher.actions import drafts
 from publisher.actions.runs import retry_all_now
 from publisher.domain.errors import Refused
-from tests.support.editor import OURS
+from tests.support.editor import SAMPLE_CONTENT
 from tests.support.web import DROP
 
 
 def test_approval_makes_wordpress_live_and_leaves_wechat_to_a_person(
-    newsroom, editor, wordpress, wechat
+    harness, editor, wordpress, wechat
 ):
     files = {"type": "markdown"}
-    newsroom.configure({"files": files, "blog": wordpress.settings(), "mp": wechat.settings()})
+    harness.configure({"files": files, "blog": wordpress.settings(), "mp": wechat.settings()})
     article = editor.add()
     assert set(editor.states(article).values()) == {"draft"}
 
@@ -23,18 +23,18 @@ def test_approval_makes_wordpress_live_and_leaves_wechat_to_a_person(
 
     assert editor.states(article) == {"files": "live", "blog": "live", "mp": "manual"}
     assert [post["status"] for post in wordpress.posts()] == ["publish"]
-    assert "草稿箱" in " ".join(newsroom.deliveries(article)["mp"].remote.notes)
+    assert "草稿箱" in " ".join(harness.deliveries(article)["mp"].remote.notes)
     assert len(wechat.drafts) == 1
-    assert "draft: false" in newsroom.home.markdown_files[0].read_text()
+    assert "draft: false" in harness.home.markdown_files[0].read_text()
 
 
-def test_a_live_post_changes_only_on_the_next_approval(newsroom, editor, wordpress):
-    newsroom.configure({"blog": wordpress.settings()})
+def test_a_live_post_changes_only_on_the_next_approval(harness, editor, wordpress):
+    harness.configure({"blog": wordpress.settings()})
     article = editor.add()
     editor.approve(article)
 
     editor.edit(article, markdown="The ferries now glide.\n")
-    assert newsroom.store.articles.get(article).status == "review"
+    assert harness.store.articles.get(article).status == "review"
     assert "fly" in wordpress.posts()[0]["content"]["raw"]
     editor.approve(article)
 
@@ -42,13 +42,13 @@ def test_a_live_post_changes_only_on_the_next_approval(newsroom, editor, wordpre
     assert post["status"] == "publish" and "glide" in post["content"]["raw"]
 
 
-def test_an_edit_updates_the_draft_and_voids_an_approval_not_yet_carried_out(newsroom, editor):
+def test_an_edit_updates_the_draft_and_voids_an_approval_not_yet_carried_out(harness, editor):
     article = editor.add()
-    drafts.approve(newsroom.services, article, "mei")
+    drafts.approve(harness.services, article, "mei")
 
     editor.edit(article, markdown="The ferries now glide.\n")
 
-    [text] = [path.read_text() for path in newsroom.home.markdown_files]
+    [text] = [path.read_text() for path in harness.home.markdown_files]
     assert "glide" in text and "draft: true" in text
 
 
@@ -60,19 +60,19 @@ def test_approving_a_revision_that_has_changed_is_refused(editor):
         editor.approve(article, revision=1)
 
 
-def test_the_second_of_two_edits_from_one_revision_is_refused(newsroom, editor):
+def test_the_second_of_two_edits_from_one_revision_is_refused(harness, editor):
     article = editor.add()
-    seen = drafts.get_editable_article(newsroom.services, article)
+    seen = drafts.get_editable_article(harness.services, article)
     editor.edit(article, title="Flying ferries")
 
     with pytest.raises(Refused, match="in the meantime"):
-        drafts.edit(newsroom.services, seen, replace(OURS, title="Gliding ferries"), "bo")
-    assert newsroom.content(article).title == "Flying ferries"
+        drafts.edit(harness.services, seen, replace(SAMPLE_CONTENT, title="Gliding ferries"), "bo")
+    assert harness.content(article).title == "Flying ferries"
 
 
-def test_a_title_too_long_for_wechat_is_caught_before_approval(newsroom, editor, wechat):
-    newsroom.configure({"mp": wechat.settings()})
-    article = editor.add(replace(OURS, title="长" * 70))
+def test_a_title_too_long_for_wechat_is_caught_before_approval(harness, editor, wechat):
+    harness.configure({"mp": wechat.settings()})
+    article = editor.add(replace(SAMPLE_CONTENT, title="长" * 70))
 
     with pytest.raises(Refused, match=r"mp: .*32"):
         editor.approve(article)
@@ -82,8 +82,8 @@ def test_a_title_too_long_for_wechat_is_caught_before_approval(newsroom, editor,
     assert editor.states(article)["mp"] == "manual"
 
 
-def test_rejection_removes_the_drafts_and_is_final(newsroom, editor, wordpress, wechat):
-    newsroom.configure({"blog": wordpress.settings(), "mp": wechat.settings()})
+def test_rejection_removes_the_drafts_and_is_final(harness, editor, wordpress, wechat):
+    harness.configure({"blog": wordpress.settings(), "mp": wechat.settings()})
     article = editor.add()
 
     editor.reject(article, "Too thin")
@@ -102,16 +102,18 @@ def test_a_live_article_cannot_be_rejected(editor):
         editor.reject(article)
 
 
-def test_adding_the_same_body_twice_is_noticed(newsroom, editor):
+def test_adding_the_same_body_twice_is_noticed(harness, editor):
     first = editor.add()
 
-    again = drafts.add(newsroom.services, None, replace(OURS, title="Another title"), "mei")
+    again = drafts.add(
+        harness.services, None, replace(SAMPLE_CONTENT, title="Another title"), "mei"
+    )
 
     assert again.same_body_as == [first]
 
 
-def test_a_draft_that_a_person_trashed_is_not_revived(newsroom, editor, wordpress):
-    newsroom.configure({"blog": wordpress.settings()})
+def test_a_draft_that_a_person_trashed_is_not_revived(harness, editor, wordpress):
+    harness.configure({"blog": wordpress.settings()})
     article = editor.add()
     wordpress.api("DELETE", f"posts/{wordpress.posts()[0]['id']}")
 
@@ -121,8 +123,8 @@ def test_a_draft_that_a_person_trashed_is_not_revived(newsroom, editor, wordpres
     assert [post["status"] for post in wordpress.posts()] == ["trash"]
 
 
-def test_a_draft_that_a_person_edited_is_not_overwritten(newsroom, editor, wordpress):
-    newsroom.configure({"blog": wordpress.settings()})
+def test_a_draft_that_a_person_edited_is_not_overwritten(harness, editor, wordpress):
+    harness.configure({"blog": wordpress.settings()})
     article = editor.add()
     wordpress.api("POST", f"posts/{wordpress.posts()[0]['id']}", content="Their own words")
 
@@ -133,40 +135,40 @@ def test_a_draft_that_a_person_edited_is_not_overwritten(newsroom, editor, wordp
 
 
 @pytest.mark.parametrize("stored", [True, False])
-def test_a_lost_reply_ends_in_exactly_one_draft(newsroom, wechat, stored):
-    newsroom.configure({"mp": wechat.settings()}, topics=1)
+def test_a_lost_reply_ends_in_exactly_one_draft(harness, wechat, stored):
+    harness.configure({"mp": wechat.settings()}, topics=1)
     wechat.fail("draft/add", DROP, after=stored)
 
-    assert newsroom.run().status == "done"
+    assert harness.run().status == "done"
     assert len(wechat.drafts) == 1
     assert len(wechat.calls("draft/add")) == (1 if stored else 2)
-    assert newsroom.home.markdown_files == []
+    assert harness.home.markdown_files == []
 
 
-def test_a_failed_destination_leaves_the_article_in_the_folder(newsroom, editor, wordpress, wechat):
+def test_a_failed_destination_leaves_the_article_in_the_folder(harness, editor, wordpress, wechat):
     wrong = wordpress.settings() | {"password": "not the password"}
-    newsroom.configure({"blog": wrong, "mp": wechat.settings()}, topics=1)
+    harness.configure({"blog": wrong, "mp": wechat.settings()}, topics=1)
 
-    run = newsroom.run()
+    run = harness.run()
 
-    [article] = newsroom.articles(run)
+    [article] = harness.articles(run)
     assert (run.status, run.fault.kind) == ("partial", "credentials")
     assert editor.states(article.id) == {"blog": "failed", "mp": "draft", "files": "draft"}
-    assert len(newsroom.home.markdown_files) == 1
+    assert len(harness.home.markdown_files) == 1
 
-    newsroom.configure({"blog": wordpress.settings(), "mp": wechat.settings()})
-    retry_all_now(newsroom.services)
-    newsroom.work()
+    harness.configure({"blog": wordpress.settings(), "mp": wechat.settings()})
+    retry_all_now(harness.services)
+    harness.work()
     assert len(wordpress.posts()) == len(wechat.drafts) == 1
 
 
-def test_a_busy_destination_is_retried_after_the_run_has_ended(newsroom, editor, wechat):
-    newsroom.configure({"mp": wechat.settings()}, topics=1)
+def test_a_busy_destination_is_retried_after_the_run_has_ended(harness, editor, wechat):
+    harness.configure({"mp": wechat.settings()}, topics=1)
     wechat.fail("stable_token", status=503, times=5)
 
-    run = newsroom.run()
-    [article] = newsroom.articles(run)
+    run = harness.run()
+    [article] = harness.articles(run)
     assert run.status == "partial" and editor.states(article.id)["mp"] == "pending"
-    newsroom.work(patience=timedelta(minutes=20))
+    harness.work(max_wait=timedelta(minutes=20))
 
     assert editor.states(article.id)["mp"] == "draft"

@@ -112,20 +112,20 @@ def test_a_robots_error_is_a_failure_in_its_own_words(robot, address, reply, tol
         Channel(1, address).send(MESSAGE)
 
 
-def test_a_message_that_a_robot_refused_is_sent_again(newsroom, robot, monkeypatch):
-    monkeypatch.delattr(robot, "answer")  # The newsroom's feeds are on the same site.
+def test_a_message_that_a_robot_refused_is_sent_again(harness, robot, monkeypatch):
+    monkeypatch.delattr(robot, "answer")  # The harness's feeds are on the same site.
     replies = [{"errcode": 0}, {"errcode": 310000, "errmsg": f"no such token {TOKEN}"}]
     robot.serve("/robot/send", lambda _: replies.pop())
-    newsroom.home.settings(notify=DINGTALK)
-    newsroom.reopen()
-    workflows = [newsroom.services.home.workflow()]
-    send_news(newsroom.services, workflows)
-    newsroom.run()
+    harness.home.settings(notify=DINGTALK)
+    harness.reopen()
+    workflows = [harness.services.home.workflow()]
+    send_news(harness.services, workflows)
+    harness.run()
 
-    [failure] = send_news(newsroom.services, workflows)
+    [failure] = send_news(harness.services, workflows)
     assert "no such token [hidden]" in failure
-    newsroom.ahead += timedelta(minutes=1)
-    assert send_news(newsroom.services, workflows) == [] and replies == []
+    harness.clock_offset += timedelta(minutes=1)
+    assert send_news(harness.services, workflows) == [] and replies == []
 
 
 @pytest.fixture

@@ -5,43 +5,43 @@ import pytest
 from publisher.i18n import translate
 
 
-def test_work_around_a_step_keeps_the_journal_keys_that_unfinished_runs_hold(newsroom, wechat):
-    newsroom.news.entries[1:] = []
-    newsroom.configure({"mp": wechat.settings()})
+def test_work_around_a_step_keeps_the_journal_keys_that_unfinished_runs_hold(harness, wechat):
+    harness.news.entries[1:] = []
+    harness.configure({"mp": wechat.settings()})
 
-    run = newsroom.run()
+    run = harness.run()
 
-    [article] = newsroom.articles(run)
-    keys = {entry.key for entry in newsroom.store.runs.entries(run.id)}
+    [article] = harness.articles(run)
+    keys = {entry.key for entry in harness.store.runs.entries(run.id)}
     assert {"pick/preflight", f"deliver/{article.topic.key}/last check"} <= keys
-    assert len(newsroom.agents.chats("checker")) == 1
+    assert len(harness.agents.chats("checker")) == 1
 
 
-def test_a_refusing_destination_does_not_stop_a_workflow_that_delivers_nothing(newsroom, wechat):
-    newsroom.configure({"mp": wechat.settings()}, steps=["collect", "pick"])
+def test_a_refusing_destination_does_not_stop_a_workflow_that_delivers_nothing(harness, wechat):
+    harness.configure({"mp": wechat.settings()}, steps=["collect", "pick"])
     wechat.whitelisted = False
 
-    assert newsroom.run().status == "done"
+    assert harness.run().status == "done"
     assert not wechat.requests
 
 
-def test_destinations_are_not_tested_when_there_is_nothing_to_write(newsroom, wechat):
-    newsroom.news.entries[1:] = []
-    newsroom.configure({"mp": wechat.settings()})
-    newsroom.run()
+def test_destinations_are_not_tested_when_there_is_nothing_to_write(harness, wechat):
+    harness.news.entries[1:] = []
+    harness.configure({"mp": wechat.settings()})
+    harness.run()
     wechat.whitelisted = False
 
-    run = newsroom.run()
+    run = harness.run()
 
     assert run.status == "done"
-    [note] = newsroom.store.runs.entries(run.id, ("note",))
+    [note] = harness.store.runs.entries(run.id, ("note",))
     assert translate(note.data, "zh") == "今天没有选题：信源里没有还没写过的内容。"
 
 
-def test_a_stored_wait_names_the_command_or_the_desk_in_chinese(newsroom):
-    newsroom.configure(steps=["collect", {"name": "pick", "confirm": True}, "write", "deliver"])
+def test_a_stored_wait_names_the_command_or_the_desk_in_chinese(harness):
+    harness.configure(steps=["collect", {"name": "pick", "confirm": True}, "write", "deliver"])
 
-    run = newsroom.run()
+    run = harness.run()
 
     assert f"用 `publisher runs confirm {run.id}` 确认" in translate(run.fault.message, "zh")
     assert translate(run.fault.message, "zh", on_desk=True) == "选题等你确认。"
@@ -55,13 +55,13 @@ def test_a_stored_wait_names_the_command_or_the_desk_in_chinese(newsroom):
     ],
 )
 def test_the_notice_is_in_the_articles_language_and_the_forecast_in_the_viewers(
-    newsroom, language, notice
+    harness, language, notice
 ):
-    newsroom.configure(language=language)
+    harness.configure(language=language)
 
-    article = newsroom.articles(newsroom.run())[0]
+    article = harness.articles(harness.run())[0]
 
-    stored = newsroom.revision(article.id).notice
+    stored = harness.revision(article.id).notice
     assert translate(stored, "zh") == translate(stored, "en") == notice
     assert "played no part" in article.topic.forecast
     assert "未参考阅读量" in translate(article.topic.forecast, "zh")

@@ -114,15 +114,15 @@ def test_a_changed_or_paused_schedule_owes_nothing_for_the_past(home):
 
 
 @pytest.mark.both_databases
-def test_a_run_that_cannot_start_does_not_hold_up_the_next(newsroom):
-    newsroom.without_model()
-    newsroom.store.runs.add("daily", {"damaged": True})
-    sound = start_run(newsroom.services, None)
-    with create_executor(lambda: newsroom.services) as executor:
+def test_a_run_that_cannot_start_does_not_hold_up_the_next(harness):
+    harness.without_model()
+    harness.store.runs.add("daily", {"damaged": True})
+    sound = start_run(harness.services, None)
+    with create_executor(lambda: harness.services) as executor:
         with pytest.raises(ValidationError):
             wait_for(executor.dispatch)
-        wait_for(lambda: executor.dispatch() or newsroom.store.runs.get(sound.id).finished_at, 20)
-    assert newsroom.store.runs.get(sound.id).status == "done"
+        wait_for(lambda: executor.dispatch() or harness.store.runs.get(sound.id).finished_at, 20)
+    assert harness.store.runs.get(sound.id).status == "done"
 
 
 def test_the_command_lists_every_workflow_in_order_in_the_homes_zone(home):

@@ -12,10 +12,10 @@ from publisher.actions.read_counts import import_reads
 from publisher.domain.readings import ReadsRow
 from publisher.jobs import daemon, schedule
 from publisher.jobs.settings_watch import SettingsWatch
-from tests.support.agents import Agents, stories_in, task_of
+from tests.support.agents import Agents, get_task, parse_stories
 from tests.support.feeds import rss
+from tests.support.harness import NewsFeed
 from tests.support.home import wait_for
-from tests.support.newsroom import News
 
 DAYS, PICKS = 30, 2
 # Model-written, and fictional. The subjects are equally long, so only the word tells them apart.
@@ -30,7 +30,7 @@ class TopOfTheList(Agents):
     numbers = count(1)
 
     def topic(self, chat):
-        return self.picks(list(stories_in(chat))[:PICKS])
+        return self.picks(list(parse_stories(chat))[:PICKS])
 
     def writer(self, chat):
         # Both workflows may write one story on one day, and a row of reads must name only one.
@@ -71,7 +71,7 @@ def favoured_share(days):
 def test_a_month_of_readers_shifts_the_picks_to_their_subject(home, site, model, monkeypatch):
     monkeypatch.setattr(daemon, "POLL_SECONDS", 0.03)
     monkeypatch.setattr(schedule, "SWEEP_SECONDS", 0.1)
-    chance, agents, news = random.Random(1), TopOfTheList(model), News(site, headlines=())
+    chance, agents, news = random.Random(1), TopOfTheList(model), NewsFeed(site, headlines=())
     site.serve("/wire.xml", lambda _: rss("Wire", news.entries[-8:]))
     home.use(model)
     home.settings(timezone="UTC")
@@ -120,5 +120,5 @@ def test_a_month_of_readers_shifts_the_picks_to_their_subject(home, site, model,
     last = next(a for day in picked["read"][::-1] for a in day if reason.search(a.topic.forecast))
     assert last.topic.forecast in home.run("runs", "show", last.run_id).out
     assert "played no part" in picked["control"][-1][0].topic.forecast
-    hinted = ["Likely reads" in task_of(chat) for chat in agents.chats("topic")[-2:]]
+    hinted = ["Likely reads" in get_task(chat) for chat in agents.chats("topic")[-2:]]
     assert sorted(hinted) == [False, True]

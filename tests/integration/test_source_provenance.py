@@ -9,9 +9,9 @@ from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PublisherError
 from publisher.net.http import Http
 from publisher.sources.reading import read_source
-from tests.support.agents import stories_in, task_of
+from tests.support.agents import get_task, parse_stories
 from tests.support.feeds import article_page, rss
-from tests.support.newsroom import HEADLINES, News
+from tests.support.harness import HEADLINES, NewsFeed
 from tests.support.web import Reply
 
 # Model-written, and fictional.
@@ -27,21 +27,21 @@ REPORT = [
 ]
 
 
-def offered(newsroom):
+def offered(harness):
     """The stories that the next run would choose from."""
-    asked = len(newsroom.agents.chats("topic"))
-    choose, newsroom.agents.topic = newsroom.agents.topic, lambda chat: {"topics": []}
-    newsroom.run(dry_run=True)
-    newsroom.agents.topic = choose
+    asked = len(harness.agents.chats("topic"))
+    choose, harness.agents.topic = harness.agents.topic, lambda chat: {"topics": []}
+    harness.run(dry_run=True)
+    harness.agents.topic = choose
     return [
         line
-        for chat in newsroom.agents.chats("topic")[asked:]
-        for line in stories_in(chat).values()
+        for chat in harness.agents.chats("topic")[asked:]
+        for line in parse_stories(chat).values()
     ]
 
 
-def sources_of(newsroom, run):
-    return [s for each in newsroom.articles(run) for s in newsroom.store.articles.sources(each.id)]
+def sources_of(harness, run):
+    return [s for each in harness.articles(run) for s in harness.store.articles.sources(each.id)]
 
 
 def dated_page(site, published):
@@ -50,15 +50,15 @@ def dated_page(site, published):
 
 
 @pytest.mark.parametrize("place", ["feed", "page"])
-def test_a_notice_makes_no_article(newsroom, place):
+def test_a_notice_makes_no_article(harness, place):
     notice = "此内容因违规无法查看。接相关投诉，此内容违反《互联网用户公众账号信息服务管理规定》。"
-    link = newsroom.site.serve("/a", article_page("", [notice] if place == "page" else []))
+    link = harness.site.serve("/a", article_page("", [notice] if place == "page" else []))
     entry = {"title": "白鹭港换用水翼渡轮", "link": link, "summary": notice * (place == "feed")}
-    newsroom.configure(sources=[newsroom.site.serve("/feed", rss("Wire", [entry]))])
+    harness.configure(sources=[harness.site.serve("/feed", rss("Wire", [entry]))])
 
-    run = newsroom.run()
+    run = harness.run()
 
-    assert (run.fault.kind, newsroom.articles(run)) == ("no_evidence", [])
+    assert (run.fault.kind, harness.articles(run)) == ("no_evidence", [])
     assert (
         "not about its title" if place == "feed" else "instead of the article"
     ) in run.fault.message
@@ -66,26 +66,26 @@ def test_a_notice_makes_no_article(newsroom, place):
 
 @pytest.mark.both_databases
 @pytest.mark.parametrize("listings", [[[0, 1]], [[0], [1, 0]], [[0], [1]]], ids=str)
-def test_entries_that_share_a_link_are_each_a_story_from_their_own_text(newsroom, listings):
-    link = newsroom.site.serve("/all", article_page("Advisories", ["This page lists them all."]))
+def test_entries_that_share_a_link_are_each_a_story_from_their_own_text(harness, listings):
+    link = harness.site.serve("/all", article_page("Advisories", ["This page lists them all."]))
     entries = [
         {"title": title, "link": link, "guid": f"ADV-{number}", "summary": text}
         for number, (title, text) in enumerate(ADVISORIES.items())
     ]
-    newsroom.configure(sources=[newsroom.site.url + "/feed"])
+    harness.configure(sources=[harness.site.url + "/feed"])
     written = []
 
     for listed in listings:
-        newsroom.site.serve("/feed", rss("Wire", [entries[number] for number in listed]))
-        written += sources_of(newsroom, newsroom.run())
+        harness.site.serve("/feed", rss("Wire", [entries[number] for number in listed]))
+        written += sources_of(harness, harness.run())
 
     assert sorted((each.title, *each.passages) for each in written) == sorted(ADVISORIES.items())
-    assert offered(newsroom) == []
+    assert offered(harness) == []
 
 
 @pytest.mark.parametrize("with_guid", [False, True])
-def test_a_new_session_id_in_each_link_makes_no_new_story(newsroom, with_guid):
-    polls, entries = count(), newsroom.news.entries[:2]
+def test_a_new_session_id_in_each_link_makes_no_new_story(harness, with_guid):
+    polls, entries = count(), harness.news.entries[:2]
 
     def feed(_):
         sid = next(polls)
@@ -95,78 +95,76 @@ def test_a_new_session_id_in_each_link_makes_no_new_story(newsroom, with_guid):
         )
         return rss("Wire", [entry | more for entry, more in zip(entries, own, strict=True)])
 
-    url = newsroom.site.serve("/feed", feed)
-    newsroom.configure(sources=[url])
-    assert len(newsroom.articles(newsroom.run())) == 2
+    url = harness.site.serve("/feed", feed)
+    harness.configure(sources=[url])
+    assert len(harness.articles(harness.run())) == 2
 
-    assert offered(newsroom) == []
-    items = newsroom.store.items.of_sources("daily", [url])
+    assert offered(harness) == []
+    items = harness.store.items.of_sources("daily", [url])
     assert len(items) == 2
-    assert {item.identity for item in items} == set(newsroom.store.articles.covered("daily"))
+    assert {item.identity for item in items} == set(harness.store.articles.covered("daily"))
 
 
-def test_a_column_whose_editions_differ_only_in_their_query_is_new_each_day(newsroom):
-    url = newsroom.site.url + "/feed"
-    newsroom.configure(sources=[url])
+def test_a_column_whose_editions_differ_only_in_their_query_is_new_each_day(harness):
+    url = harness.site.url + "/feed"
+    harness.configure(sources=[url])
     for day in (1, 2):
         edition = {
             "title": "Daily notes",
             "link": f"/story?sid={day}",
             "published": f"2026-03-0{day}",
         }
-        newsroom.site.serve("/feed", rss("Wire", [edition]))
-        offered(newsroom)
+        harness.site.serve("/feed", rss("Wire", [edition]))
+        offered(harness)
 
-    assert len({item.identity for item in newsroom.store.items.of_sources("daily", [url])}) == 2
+    assert len({item.identity for item in harness.store.items.of_sources("daily", [url])}) == 2
 
 
 @pytest.mark.both_databases
-def test_the_items_of_a_feed_that_stays_down_age_out(newsroom):
-    other = News(newsroom.site, "other", HEADLINES[4:5])
-    newsroom.configure(sources=[newsroom.news.url, other.url])
-    offered(newsroom)
-    newsroom.site.serve("/wire.xml", Reply("", 503))
+def test_the_items_of_a_feed_that_stays_down_age_out(harness):
+    other = NewsFeed(harness.site, "other", HEADLINES[4:5])
+    harness.configure(sources=[harness.news.url, other.url])
+    offered(harness)
+    harness.site.serve("/wire.xml", Reply("", 503))
 
-    newsroom.ahead += timedelta(days=2)
-    assert len(offered(newsroom)) == 5
-    newsroom.ahead += timedelta(days=6)
-    assert offered(newsroom) == [f"{HEADLINES[4]} (Other)"]
+    harness.clock_offset += timedelta(days=2)
+    assert len(offered(harness)) == 5
+    harness.clock_offset += timedelta(days=6)
+    assert offered(harness) == [f"{HEADLINES[4]} (Other)"]
 
 
-def test_a_date_years_ahead_is_unknown_and_the_agents_are_told_so(newsroom):
-    del newsroom.news.entries[1:]
-    newsroom.news.entries[0]["published"] = newsroom.clock() + timedelta(days=3650)
+def test_a_date_years_ahead_is_unknown_and_the_agents_are_told_so(harness):
+    del harness.news.entries[1:]
+    harness.news.entries[0]["published"] = harness.clock() + timedelta(days=3650)
 
-    [source] = sources_of(newsroom, newsroom.run())
+    [source] = sources_of(harness, harness.run())
 
     assert source.published is None
-    assert f"{HEADLINES[0]} (Wire)" in task_of(newsroom.agents.chats("topic")[0])
+    assert f"{HEADLINES[0]} (Wire)" in get_task(harness.agents.chats("topic")[0])
     for agent in ("writer", "checker"):
-        assert "(Wire, date unknown)" in task_of(newsroom.agents.chats(agent)[0])
+        assert "(Wire, date unknown)" in get_task(harness.agents.chats(agent)[0])
 
 
-def test_a_pasted_pages_date_reaches_the_writer_the_checker_and_the_editor_in_one_zone(newsroom):
-    newsroom.configure(max_age="7d")
-    write = newsroom.agents.writer
-    newsroom.agents.writer = lambda chat: write(chat) + "\n\nIt began on 20 November 2019 [S1.1]."
+def test_a_pasted_pages_date_reaches_the_writer_the_checker_and_the_editor_in_one_zone(harness):
+    harness.configure(max_age="7d")
+    write = harness.agents.writer
+    harness.agents.writer = lambda chat: write(chat) + "\n\nIt began on 20 November 2019 [S1.1]."
 
     # In the home's zone, this is the next day.
-    [article] = newsroom.articles(newsroom.run(dated_page(newsroom.site, "2019-11-19T20:00Z")))
+    [article] = harness.articles(harness.run(dated_page(harness.site, "2019-11-19T20:00Z")))
 
     for agent in ("writer", "checker"):
-        assert ", 2019-11-20)" in task_of(newsroom.agents.chats(agent)[0])
-    assert "20 November 2019" in newsroom.content(article.id).markdown
-    assert newsroom.flags(article.id) == []
-    assert ", 2019-11-20 " in newsroom.home.run("drafts", "show", str(article.id)).out
+        assert ", 2019-11-20)" in get_task(harness.agents.chats(agent)[0])
+    assert "20 November 2019" in harness.content(article.id).markdown
+    assert harness.flags(article.id) == []
+    assert ", 2019-11-20 " in harness.home.run("drafts", "show", str(article.id)).out
 
 
-def test_an_old_page_that_a_feed_links_to_today_keeps_its_own_date(newsroom):
-    link = dated_page(newsroom.site, "2019-11-19T20:00Z")
-    newsroom.news.entries[:] = [
-        {"title": HEADLINES[3], "link": link, "published": newsroom.clock()}
-    ]
+def test_an_old_page_that_a_feed_links_to_today_keeps_its_own_date(harness):
+    link = dated_page(harness.site, "2019-11-19T20:00Z")
+    harness.news.entries[:] = [{"title": HEADLINES[3], "link": link, "published": harness.clock()}]
 
-    [source] = sources_of(newsroom, newsroom.run())
+    [source] = sources_of(harness, harness.run())
 
     assert source.published.year == 2019
 

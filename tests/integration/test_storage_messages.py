@@ -14,9 +14,9 @@ from publisher.runs.snapshot import Snapshot
 from publisher.storage.database import to_storage_error
 
 
-def test_the_desk_is_not_told_to_run_a_command(newsroom):
+def test_the_desk_is_not_told_to_run_a_command(harness):
     with pytest.raises(NotFound) as missing:
-        newsroom.store.runs.get(7)
+        harness.store.runs.get(7)
     error = str(missing.value)
 
     assert error == "There is no run 7. `publisher runs list` shows them."
@@ -32,10 +32,10 @@ def test_a_failing_database_is_explained_in_chinese():
 
 
 @pytest.mark.both_databases
-def test_the_wait_for_the_daily_cap_is_stored_translatable(newsroom):
-    newsroom.home.settings(daily_cap={"tokens": 1})
-    newsroom.reopen()
-    assert translate(newsroom.run().fault.message, "zh").startswith("已达每日上限 1 token，零点")
+def test_the_wait_for_the_daily_cap_is_stored_translatable(harness):
+    harness.home.settings(daily_cap={"tokens": 1})
+    harness.reopen()
+    assert translate(harness.run().fault.message, "zh").startswith("已达每日上限 1 token，零点")
 
 
 @pytest.mark.both_databases
@@ -55,9 +55,9 @@ def test_runs_are_found_by_the_words_of_their_error_as_it_is_shown(home):
     assert search("msgid") == search("number") == search("feed article") == []
 
 
-def test_fields_stored_under_their_names_in_format_0001_still_load(newsroom, editor):
-    request = {"article": to_json(newsroom.store.articles.get(editor.add())), "editor": "mei"}
-    stored = newsroom.store.runs.snapshot(start_run(newsroom.services, None).id)
+def test_fields_stored_under_their_names_in_format_0001_still_load(harness, editor):
+    request = {"article": to_json(harness.store.articles.get(editor.add())), "editor": "mei"}
+    stored = harness.store.runs.snapshot(start_run(harness.services, None).id)
     del stored["request"]
 
     assert from_json(Snapshot, stored | {"errand": request}).request.editor == "mei"

@@ -17,8 +17,8 @@ ID = load_image(PNG).id
 
 
 @pytest.fixture
-def services(newsroom):
-    return newsroom.services
+def services(harness):
+    return harness.services
 
 
 @pytest.fixture

@@ -9,28 +9,28 @@ from publisher.actions.readings import accept_match, decline_match
 from publisher.actions.report import build_report
 from publisher.domain.errors import NotFound, UsageError
 from publisher.domain.posts import Content
-from tests.support.editor import OURS
-from tests.support.readers import Readers
-from tests.support.wechat_statistics import CALL, Statistics
+from tests.support.editor import SAMPLE_CONTENT
+from tests.support.readership import ReadershipActions
+from tests.support.wechat_statistics import CALL, WeChatStatistics
 
 
 @pytest.fixture
-def readers(newsroom, wechat):
-    wechat.clock = newsroom.clock
-    newsroom.configure({"mp": wechat.settings()})
-    readers = Readers(newsroom)
-    readers.at_noon()
+def readers(harness, wechat):
+    wechat.clock = harness.clock
+    harness.configure({"mp": wechat.settings()})
+    readers = ReadershipActions(harness)
+    readers.move_to_noon()
     return readers
 
 
 @pytest.fixture
 def statistics(wechat):
-    return Statistics(wechat)
+    return WeChatStatistics(wechat)
 
 
 @pytest.fixture
 def send(editor, wechat, readers):
-    def by_hand(content=OURS):
+    def by_hand(content=SAMPLE_CONTENT):
         article = editor.add(content)
         editor.approve(article)
         return article, wechat.send(wechat.place_of(content.title)[0])
@@ -40,16 +40,16 @@ def send(editor, wechat, readers):
 
 @pytest.mark.both_databases
 def test_an_article_published_by_api_is_found_by_its_id_whatever_it_is_called(
-    newsroom, editor, wechat, readers, statistics
+    harness, editor, wechat, readers, statistics
 ):
-    newsroom.configure({"mp": wechat.settings() | {"publish": True}})
+    harness.configure({"mp": wechat.settings() | {"publish": True}})
     article = editor.add()
     editor.approve(article)
     readers.wait(0.01)
     editor.look(article)
     read = statistics.read(wechat.publications.all[0], 1000, title="Something else entirely")
     read.url = "https://mp.weixin.qq.com/s/AbCdEf"
-    statistics.own(OURS.title, 80)
+    statistics.own(SAMPLE_CONTENT.title, 80)
     readers.wait(2)
 
     synced = readers.sync()
@@ -58,23 +58,26 @@ def test_an_article_published_by_api_is_found_by_its_id_whatever_it_is_called(
     [reading] = (each for each in synced.readings if each.article_id == article)
     figures = reading.reads, reading.shares, reading.likes, reading.follows, reading.finish_rate
     assert figures == (750, 75, 37, 15, 0.42)
-    assert readers.reads() == {article: 750, OURS.title: 60} and not readers.doubts()
+    assert (
+        readers.reads() == {article: 750, SAMPLE_CONTENT.title: 60}
+        and not readers.doubtful_matches()
+    )
 
 
-def test_a_row_settles_a_draft_that_was_sent_by_hand(newsroom, readers, statistics, send):
+def test_a_row_settles_a_draft_that_was_sent_by_hand(harness, readers, statistics, send):
     article, sent = send()
     statistics.read(sent, 1000)
     readers.wait(1)
 
     readers.sync()
 
-    delivery = newsroom.deliveries(article)["mp"]
+    delivery = harness.deliveries(article)["mp"]
     assert (delivery.status, delivery.remote.url) == ("live", sent.url())
     assert readers.reads() == {article: 500}
 
 
 def test_each_article_of_a_bundle_gets_its_own_reads_and_address(
-    newsroom, editor, wechat, readers, statistics
+    harness, editor, wechat, readers, statistics
 ):
     ids = [editor.add(Content(f"Tide {name}", f"{name} water.\n")) for name in ("high", "low")]
     editor.bundle(*ids)
@@ -85,7 +88,7 @@ def test_each_article_of_a_bundle_gets_its_own_reads_and_address(
     readers.sync()
 
     assert readers.reads() == dict(zip(ids, (500, 100), strict=True))
-    assert [newsroom.deliveries(i)["mp"].remote.url for i in ids] == [sent.url(0), sent.url(1)]
+    assert [harness.deliveries(i)["mp"].remote.url for i in ids] == [sent.url(0), sent.url(1)]
 
 
 def test_totals_are_not_added_up_and_syncing_twice_changes_nothing(readers, statistics, send):
@@ -130,7 +133,7 @@ def test_no_row_for_an_article_is_unavailable_and_never_zero(editor, readers, st
 
 @pytest.mark.parametrize("title", ["Notes from the flying harbour", "渡轮起飞了"])
 def test_a_retitled_article_is_offered_and_once_accepted_stays_matched(
-    newsroom, editor, readers, statistics, send, title
+    harness, editor, readers, statistics, send, title
 ):
     article, sent = send()
     statistics.read(sent, 1000, title=title)
@@ -138,51 +141,53 @@ def test_a_retitled_article_is_offered_and_once_accepted_stays_matched(
     readers.wait(1)
     readers.sync()
 
-    [doubt] = readers.doubts()
+    [doubt] = readers.doubtful_matches()
     assert (doubt.reading.title, [each.id for each in doubt.articles]) == (title, [article])
     assert editor.states(article) == {"mp": "manual"}
 
-    accept_match(newsroom.services, doubt.reading.id, "mei")
+    accept_match(harness.services, doubt.reading.id, "mei")
     readers.wait(1)
     readers.sync()
 
     assert readers.reads() == {article: 750, "An older piece": 64}
     assert readers.results()[0].title == title
-    assert editor.states(article) == {"mp": "live"} and not readers.doubts()
+    assert editor.states(article) == {"mp": "live"} and not readers.doubtful_matches()
     with pytest.raises(NotFound):
-        decline_match(newsroom.services, doubt.reading.id)
+        decline_match(harness.services, doubt.reading.id)
 
 
 def test_a_declined_row_is_history_and_is_not_offered_again(
-    newsroom, editor, readers, statistics, send
+    harness, editor, readers, statistics, send
 ):
     article, _ = send()
     statistics.own("Opening hours", 100)
     readers.wait(1)
     readers.sync()
 
-    decline_match(newsroom.services, readers.doubts()[0].reading.id)
+    decline_match(harness.services, readers.doubtful_matches()[0].reading.id)
     readers.wait(1)
     readers.sync()
 
-    assert not readers.doubts() and readers.reads() == {"Opening hours": 75}
+    assert not readers.doubtful_matches() and readers.reads() == {"Opening hours": 75}
     assert editor.states(article) == {"mp": "manual"}
 
 
 def test_accepting_one_row_withdraws_the_article_from_the_others(
-    newsroom, readers, statistics, send
+    harness, readers, statistics, send
 ):
     (first, sent), (second, _) = send(), send(Content("Tide tables", "High at six.\n"))
     statistics.read(sent, 1000, title="渡轮起飞了"), statistics.own("营业时间", 100)
     readers.wait(1)
     readers.sync()
-    match = next(d.reading.id for d in readers.doubts() if d.reading.title == "渡轮起飞了")
+    match = next(
+        d.reading.id for d in readers.doubtful_matches() if d.reading.title == "渡轮起飞了"
+    )
 
     with pytest.raises(UsageError, match="--article"):
-        accept_match(newsroom.services, match, "mei")
-    accept_match(newsroom.services, match, "mei", first)
+        accept_match(harness.services, match, "mei")
+    accept_match(harness.services, match, "mei", first)
 
-    assert [(d.reading.title, d.reading.offered) for d in readers.doubts()] == [
+    assert [(d.reading.title, d.reading.offered) for d in readers.doubtful_matches()] == [
         ("营业时间", (second,))
     ]
 
@@ -219,14 +224,13 @@ def test_a_spent_quota_stops_the_calls_and_keeps_what_was_read(wechat, readers, 
 
 
 def test_the_daily_sync_runs_once_a_day_and_again_only_for_late_figures(
-    newsroom, readers, statistics
+    harness, readers, statistics
 ):
     def synced_after(hours):
-        newsroom.ahead += timedelta(hours=hours)
-        newsroom.reopen()
+        harness.clock_offset += timedelta(hours=hours)
+        harness.reopen()
         return (
-            sync_if_due(newsroom.services, newsroom.services.home.workflow("daily"), "mp")
-            is not None
+            sync_if_due(harness.services, harness.services.home.workflow("daily"), "mp") is not None
         )
 
     statistics.own("Yesterday's", 100, days_ago=1), statistics.own("Older", 100, days_ago=20)
@@ -248,13 +252,13 @@ def test_a_reply_of_another_shape_is_a_failure_and_stores_nothing(wechat, reader
 
 @pytest.mark.parametrize("order", [("daily", "weekly"), ("weekly", "daily")])
 def test_workflows_that_share_an_account_do_not_learn_from_each_others_articles(
-    newsroom, wechat, readers, statistics, order
+    harness, wechat, readers, statistics, order
 ):
-    newsroom.home.workflow("weekly", language="en")
+    harness.home.workflow("weekly", language="en")
     ids = {}
     for name, title, sent_as in (("daily", "Tides", "Tides"), ("weekly", "Ferries", "渡轮")):
-        ids[name] = drafts.add(newsroom.services, name, Content(title, title), "mei").article_id
-        newsroom.work()
+        ids[name] = drafts.add(harness.services, name, Content(title, title), "mei").article_id
+        harness.work()
         statistics.read(wechat.send(wechat.place_of(title)[0]), 1000, title=sent_as)
     statistics.own("Ours before", 64, days_ago=9)
     readers.wait(1)
@@ -262,11 +266,11 @@ def test_workflows_that_share_an_account_do_not_learn_from_each_others_articles(
     for name in order:
         readers.sync(name)
     assert readers.reads("daily") == {ids["daily"]: 500, "Ours before": 64}
-    assert not readers.doubts("daily")
-    assert build_report(newsroom.services, "daily").readers.reads == 564
+    assert not readers.doubtful_matches("daily")
+    assert build_report(harness.services, "daily").readers.reads == 564
 
-    [doubt] = readers.doubts("weekly")
-    accept_match(newsroom.services, doubt.reading.id, "mei")
+    [doubt] = readers.doubtful_matches("weekly")
+    accept_match(harness.services, doubt.reading.id, "mei")
     for name in order:
         readers.sync(name)
     for name in order:

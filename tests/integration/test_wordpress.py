@@ -16,13 +16,13 @@ from tests.support.wordpress_posts import (
     AS_IT_IS,
     NOW,
     PLAIN_LINKS,
-    content_of,
-    illustrated,
-    names,
+    content_without_stamp,
+    deny_capabilities,
     picture,
     post,
+    post_with_image,
+    read_term_names,
     statuses,
-    without,
 )
 
 BODY = """Uses List<String> and [gallery] <script>x</script>[S2.1], or `[gallery]`.
@@ -106,8 +106,8 @@ def test_terms_are_made_once_and_a_missing_one_is_noted_until_it_exists(
     assert connect("admin").create(replace(article, key="key2")).notes == ()
     assert blog.release(draft, article, NOW).notes == ()
     first, second = wordpress.posts()
-    assert names(wordpress, "tags", first["tags"]) == set(tags)
-    assert names(wordpress, "categories", first["categories"]) == {"AI & 芯片"}
+    assert read_term_names(wordpress, "tags", first["tags"]) == set(tags)
+    assert read_term_names(wordpress, "categories", first["categories"]) == {"AI & 芯片"}
     assert sorted(first["tags"]) == sorted(second["tags"])
 
 
@@ -139,7 +139,7 @@ def test_an_old_draft_goes_out_dated_by_the_sites_clock_with_a_persons_text(word
     wordpress.api("POST", f"posts/{draft.id}", date_gmt="2020-01-01T00:00:00", content="Mine")
     assert blog.release(draft, post(title="Ours"), AS_IT_IS).status == "live"
     [stored] = wordpress.posts()
-    assert (stored["title"]["raw"], content_of(stored)) == ("Title", "Mine")
+    assert (stored["title"]["raw"], content_without_stamp(stored)) == ("Title", "Mine")
     assert age(stored) < timedelta(minutes=1)
 
 
@@ -164,7 +164,7 @@ def test_taking_down_leaves_a_draft_with_its_text(wordpress, blog, how):
         blog.remove(public)
     assert blog.take_down(public) == blog.take_down(public) == blog.read(public)
     [stored] = wordpress.posts()
-    assert (stored["status"], content_of(stored)) == ("draft", "Mine \\ <b>too</b>")
+    assert (stored["status"], content_without_stamp(stored)) == ("draft", "Mine \\ <b>too</b>")
     assert requests.get(f"{wordpress.url}/?p={public.id}", timeout=9).status_code == 404
 
 
@@ -200,7 +200,7 @@ def test_what_a_person_set_survives_our_update_unless_ours_changed_too(wordpress
     blog.release(draft, post(digest="New", slug="new", tags=(), category="New"), NOW)
     [stored] = wordpress.posts()
     assert (stored["excerpt"]["raw"], stored["slug"], stored["tags"]) == ("New", "new", [])
-    assert names(wordpress, "categories", stored["categories"]) == {"New"}
+    assert read_term_names(wordpress, "categories", stored["categories"]) == {"New"}
 
 
 def test_a_trashed_or_deleted_post_is_never_revived(wordpress, blog):
@@ -251,9 +251,9 @@ def test_a_post_that_a_plugin_holds_back_is_not_called_live(wordpress, blog):
 
 def test_a_picture_is_converted_and_uploaded_once_for_the_site(wordpress, connect, transport):
     blog, image = connect(), picture(kind="WEBP")
-    draft = blog.create(illustrated(image))
-    blog.update(draft, illustrated(image))
-    connect("admin").create(illustrated(image, "key2"))
+    draft = blog.create(post_with_image(image))
+    blog.update(draft, post_with_image(image))
+    connect("admin").create(post_with_image(image, "key2"))
     [media] = wordpress.api("GET", "media")
     assert requests.get(media["source_url"], timeout=9).content.startswith(b"\xff\xd8")
     assert media["alt_text"] == {"rest": "图 & chart", "xmlrpc": ""}[transport]
@@ -263,7 +263,7 @@ def test_a_picture_is_converted_and_uploaded_once_for_the_site(wordpress, connec
 
 
 def test_a_picture_that_was_deleted_is_uploaded_again(wordpress, blog):
-    article = illustrated(picture())
+    article = post_with_image(picture())
     draft = blog.create(article)
     wordpress.api("DELETE", f"media/{wordpress.api('GET', 'media')[0]['id']}", force=True)
     blog.update(draft, article)
@@ -295,12 +295,15 @@ def test_with_the_featured_image_off_nothing_is_uploaded(wordpress, connect):
 
 @pytest.mark.parametrize(
     "refusal",
-    [without("upload_files"), "add_filter('upload_mimes', fn() => ['txt' => 'text/plain']);"],
+    [
+        deny_capabilities("upload_files"),
+        "add_filter('upload_mimes', fn() => ['txt' => 'text/plain']);",
+    ],
     ids=["role", "file type"],
 )
 def test_pictures_that_may_not_be_uploaded_are_noted_and_sent_later(wordpress, connect, refusal):
     image, fault = picture(), wordpress.plugin(refusal)
-    blog, article = connect(featured_image=True), illustrated(image)
+    blog, article = connect(featured_image=True), post_with_image(image)
     article = replace(article, content=replace(article.content, cover=image.id))
     draft = blog.create(article)
     assert [note.partition(" was left out")[0] for note in draft.notes] == [

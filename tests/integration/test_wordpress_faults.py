@@ -13,12 +13,12 @@ from tests.support.destination_context import destination_context
 from tests.support.web import DROP, Reply
 from tests.support.wordpress_posts import (
     NOW,
-    illustrated,
+    deny_capabilities,
+    is_upload,
     picture,
     post,
+    post_with_image,
     statuses,
-    uploads,
-    without,
     writes_a_post,
 )
 
@@ -46,7 +46,9 @@ def failure_message(blog):
 def test_a_post_stored_without_a_clear_answer_is_found_not_sent_again(
     wordpress, connect, relay, break_reply
 ):
-    relay.meddle = lambda request, send: break_reply(send()) if writes_a_post(request) else send()
+    relay.intercept = lambda request, send: (
+        break_reply(send()) if writes_a_post(request) else send()
+    )
     with pytest.raises(UnknownOutcome):
         connect(url=relay.url).create(post())
     assert sum(map(writes_a_post, relay.requests)) == 1
@@ -60,7 +62,7 @@ def test_a_write_that_times_out_is_unknown(wordpress, connect, relay):
             is_write = "json" in request or b"wp.newPost" in request.get("data", b"")
             return super().send(method, url, seconds=0.3 if is_write else 60, **request)
 
-    relay.meddle = lambda request, send: time.sleep(1) if writes_a_post(request) else send()
+    relay.intercept = lambda request, send: time.sleep(1) if writes_a_post(request) else send()
     with pytest.raises(UnknownOutcome, match="no answer within"):
         connect(url=relay.url, context=replace(destination_context(), http=ImpatientHttp())).create(
             post()
@@ -103,31 +105,31 @@ def test_a_crash_after_publishing_is_completed_by_repeating(wordpress, connect):
 
 
 def test_an_upload_whose_reply_was_lost_is_found_again(wordpress, connect, relay):
-    blog, article = connect(url=relay.url), illustrated(picture())
-    relay.meddle = lambda request, send: send() and DROP if uploads(request) else send()
+    blog, article = connect(url=relay.url), post_with_image(picture())
+    relay.intercept = lambda request, send: send() and DROP if is_upload(request) else send()
     with pytest.raises(TransientError):
         blog.create(article)
     assert blog.create(article).notes == ()
-    assert len(wordpress.api("GET", "media")) == sum(map(uploads, relay.requests)) == 1
+    assert len(wordpress.api("GET", "media")) == sum(map(is_upload, relay.requests)) == 1
 
 
 @pytest.mark.parametrize("status", [403, 413])
 def test_a_picture_that_the_web_server_turns_away_is_only_noted(connect, relay, status):
-    relay.meddle = lambda request, send: Reply("", status) if uploads(request) else send()
-    [note] = connect(url=relay.url).create(illustrated(picture())).notes
+    relay.intercept = lambda request, send: Reply("", status) if is_upload(request) else send()
+    [note] = connect(url=relay.url).create(post_with_image(picture())).notes
     assert "was left out" in note and f"HTTP {status}" in note
 
 
 def test_a_post_trashed_while_pictures_upload_is_not_revived(wordpress, connect, relay):
     def trash_meanwhile(request, send):
-        if uploads(request):
+        if is_upload(request):
             time.sleep(1)  # XML-RPC compares whole seconds.
             wordpress.api("DELETE", f"posts/{draft.id}")
         return send()
 
-    draft, relay.meddle = connect().create(post()), trash_meanwhile
+    draft, relay.intercept = connect().create(post()), trash_meanwhile
     with pytest.raises(TransientError, match="just now"):
-        connect(url=relay.url).release(draft, illustrated(picture()), NOW)
+        connect(url=relay.url).release(draft, post_with_image(picture()), NOW)
     assert statuses(wordpress) == ["trash"]
 
 
@@ -151,11 +153,11 @@ def test_wrong_credentials_are_named(wordpress, connect, wrong):
 
 
 def test_a_missing_capability_names_the_role_to_give(wordpress, blog):
-    wordpress.plugin(without("publish_posts"))
+    wordpress.plugin(deny_capabilities("publish_posts"))
     draft = blog.create(post())
     with pytest.raises(PermanentError, match=f"{wordpress.url}.*Author role"):
         blog.release(draft, post(), NOW)
-    wordpress.plugin(without("edit_posts"))
+    wordpress.plugin(deny_capabilities("edit_posts"))
     with pytest.raises(PermanentError, match=f"{wordpress.url}.*Author role"):
         blog.check()
 

@@ -3,7 +3,7 @@
 import pytest
 
 from publisher.domain.errors import SettingsError
-from tests.support.readers import Readers
+from tests.support.readership import ReadershipActions
 from tests.support.web import Reply
 
 WP_POSTVIEWS = """add_action('rest_api_init', fn() =>
@@ -21,10 +21,10 @@ PRETTY = "add_filter('pre_option_permalink_structure', fn() => '/%postname%/');"
 
 
 @pytest.fixture
-def blog(newsroom, wordpress):
+def blog(harness, wordpress):
     def configure(role="author", **settings):
-        newsroom.configure({"blog": wordpress.settings(role) | settings})
-        return Readers(newsroom)
+        harness.configure({"blog": wordpress.settings(role) | settings})
+        return ReadershipActions(harness)
 
     return configure
 
@@ -34,7 +34,7 @@ def publish(wordpress, title, **fields):
 
 
 def test_comments_come_from_core_and_with_no_counter_reads_are_unavailable(
-    newsroom, editor, wordpress, blog
+    harness, editor, wordpress, blog
 ):
     readers, article = blog(), editor.add()
     editor.approve(article)
@@ -158,7 +158,7 @@ def test_umami_names_plain_permalinks_and_a_wrong_password(wordpress, blog, umam
         ({"type": "umami", "url": "http://127.0.0.1", "website_id": "w"}, "api_key"),
     ],
 )
-def test_a_mistake_in_views_is_named(newsroom, views, said):
+def test_a_mistake_in_views_is_named(harness, views, said):
     blog = {"type": "wordpress", "url": "http://127.0.0.1", "user": "a", "password": "secret-1"}
     with pytest.raises(SettingsError, match=said):
-        newsroom.configure({"blog": blog | {"views": views}})
+        harness.configure({"blog": blog | {"views": views}})

@@ -14,8 +14,9 @@ _BODY = {
 }
 
 
-def role_of(chat):
-    task = task_of(chat)
+def find_role(chat):
+    """Tell from a request's prompt which agent sent it."""
+    task = get_task(chat)
     if "<feedback>" in task:
         return "tutor"
     if "<sentences>" in task:
@@ -25,47 +26,50 @@ def role_of(chat):
     return "topic" if "<stories>" in task else "writer" if "<source>" in task else "probe"
 
 
-def sentences_in(chat):
-    """The number and text of each sentence that the checker or the mender is given."""
-    listed = task_of(chat).rpartition("<sentences>")[2]
+def parse_sentences(chat):
+    """Return the sentences that the checker or the mender is given, by number."""
+    listed = get_task(chat).rpartition("<sentences>")[2]
     return {int(n): text for n, text in re.findall(r"^(\d+)\. (.+)$", listed, re.MULTILINE)}
 
 
-def task_of(chat):
+def get_task(chat):
+    """Return the message that gives an agent its task."""
     return chat["messages"][:2][-1]["content"]  # The doctor's probe has no instructions.
 
 
-def stories_in(chat):
-    """The id and line of each story that the topic agent is offered."""
-    return {int(number): line for number, line in _STORY.findall(task_of(chat))}
+def parse_stories(chat):
+    """Return the line of each story that the topic agent is offered, by id."""
+    return {int(number): line for number, line in _STORY.findall(get_task(chat))}
 
 
 class Agents:
-    """Set as `model.respond`. Replace one role's method to make it misbehave."""
+    """Answers for the stand-in model, with a method for each role. Replace one to misbehave."""
 
     def __init__(self, model):
         self.model = model
         model.respond = self
 
     def __call__(self, chat):
-        return getattr(self, role_of(chat))(chat)
+        return getattr(self, find_role(chat))(chat)
 
     def chats(self, role):
-        return [chat for chat in self.model.chats if role_of(chat) == role]
+        """List the requests that one agent has sent."""
+        return [chat for chat in self.model.chats if find_role(chat) == role]
 
     def topic(self, chat):
-        ids = list(stories_in(chat))
+        ids = list(parse_stories(chat))
         if len(chat["messages"]) == 2:
             return calls(("read_story", {"story_id": ids[0]}), ("recall_memory", {"query": "AI"}))
-        count = int(re.search(r"(?:at most|最多选) (\d+)", task_of(chat))[1])
+        count = int(re.search(r"(?:at most|最多选) (\d+)", get_task(chat))[1])
         return self.picks(ids[:count])
 
     @staticmethod
     def picks(ids):
+        """Build the topic agent's answer that picks these stories."""
         return {"topics": [{"story_id": n, "angle": "What changed", "reason": "New"} for n in ids]}
 
     def writer(self, chat):
-        task = task_of(chat)
+        task = get_task(chat)
         label, story = re.search(r"^(Story: |事件：)(.+)$", task, re.MULTILINE).groups()
         marks = _PASSAGE.findall(task)
         sentence = _BODY["en" if label.isascii() else "zh"]
@@ -80,8 +84,8 @@ class Agents:
 
     @staticmethod
     def verdicts(chat, *false_words):
-        """Doubts the decoy, and any sentence with one of `false_words`."""
-        sentences = sentences_in(chat)
+        """Build the checker's answer: it doubts the decoy, and sentences with `false_words`."""
+        sentences = parse_sentences(chat)
         false = [
             n
             for n, text in sentences.items()
@@ -100,13 +104,13 @@ class Agents:
 
     def reviser(self, chat):
         article, view = (
-            re.search(rf"<{tag}>\n(.+)\n</{tag}>", task_of(chat), re.DOTALL)[1]
+            re.search(rf"<{tag}>\n(.+)\n</{tag}>", get_task(chat), re.DOTALL)[1]
             for tag in ("article", "view")
         )
         return f"{article.strip()}\n\n{view}"
 
     def publisher(self, chat):
-        title = re.search(r"^# (.+)$", task_of(chat), re.MULTILINE)[1]
+        title = re.search(r"^# (.+)$", get_task(chat), re.MULTILINE)[1]
         return {
             "title": title[:30].strip(),
             "digest": "What happened, and why it matters.",

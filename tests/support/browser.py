@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.needs import lacking
+from tests.support.prerequisites import skip_for_lack_of
 
 INSTALL = "on Debian, run `sudo apt-get install chromium fonts-noto-cjk`"
 PHONE = {"width": 375, "height": 812}
@@ -16,11 +16,11 @@ LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLU
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
-        lacking("Chromium", INSTALL)
+        skip_for_lack_of("Chromium", INSTALL)
     try:
         from playwright.sync_api import sync_playwright
     except ImportError:
-        lacking("Playwright", "run `pip install -e '.[test]'`")
+        skip_for_lack_of("Playwright", "run `pip install -e '.[test]'`")
     with sync_playwright() as playwright:
         arguments = [LOOPBACK_ONLY, "--no-proxy-server"]
         started = playwright.chromium.launch(executable_path=program, args=arguments)

@@ -16,11 +16,14 @@ PASSWORD = "correct horse"
 
 @cache
 def cheap_hash():
+    """Hash the test password with one round, so that logging in is quick."""
     return generate_password_hash(PASSWORD, "pbkdf2:sha256:1")
 
 
 @dataclass
-class Page:
+class DeskPage:
+    """A response from the desk, whose buttons and links can be used."""
+
     visitor: "Visitor"
     response: object
 
@@ -41,13 +44,14 @@ class Page:
         return " ".join(self.tree.text_content().split())
 
     def texts(self, xpath):
+        """Return the text of each element that an XPath finds."""
         return [" ".join(each.text_content().split()) for each in self.tree.xpath(xpath)]
 
     def has_button(self, label):
         return label in self.texts("//button")
 
     def press(self, label, nth=0, **typed):
-        """Sends the form of the button with that label, as it stands but for `typed`."""
+        """Send the form of the button with that label, as it stands but for `typed`."""
         buttons = [b for b in self.tree.iter("button") if b.text_content().strip() == label]
         assert buttons, f"no button {label!r} among {self.texts('//button')}"
         button, form = buttons[nth], next(buttons[nth].iterancestors("form"))
@@ -64,11 +68,14 @@ class Page:
         return self.visitor.post(form.action, data=fields)
 
     def follow(self, label):
+        """Open the first link whose text holds the label."""
         link = next(a for a in self.tree.iter("a") if label in " ".join(a.text_content().split()))
         return self.visitor.get(link.get("href"))
 
 
 class Visitor:
+    """A browser with its own cookies, which follows redirects."""
+
     def __init__(self, app, **headers):
         self.client, self.headers = app.test_client(), headers
 
@@ -81,27 +88,28 @@ class Visitor:
     def _open(self, method, path, headers=(), **options):
         options = {"follow_redirects": True, "headers": self.headers | dict(headers)} | options
         response = self.client.open(path, method=method, **options)
-        return Page(self, response)
+        return DeskPage(self, response)
 
 
 class Desk:
-    """Follows the newsroom's settings and clock. `newsroom.work()` stands in for the daemon."""
+    """Follows the harness's settings and clock. `harness.work()` stands in for the daemon."""
 
-    def __init__(self, newsroom):
-        self.newsroom = newsroom
-        self.app = make_app(DaemonAccess(lambda: newsroom.services, self._workflows, list, list))
+    def __init__(self, harness):
+        self.harness = harness
+        self.app = make_app(DaemonAccess(lambda: harness.services, self._workflows, list, list))
         self.app.testing = True  # A crash is raised, not shown as a page.
 
     def _workflows(self):
-        home = self.newsroom.services.home
+        home = self.harness.services.home
         return [home.workflow(name) for name in home.workflow_names()]
 
     def visitor(self, **headers):
+        """Return a browser that is not logged in."""
         return Visitor(self.app, **headers)
 
     def editor(self, name="mei", language="en"):
-        """Logged in."""
-        self.newsroom.store.editors.add(name, cheap_hash())
+        """Add an editor, and return a browser that is logged in as them."""
+        self.harness.store.editors.add(name, cheap_hash())
         visitor = self.visitor(**{"Accept-Language": language})
         label = "登录" if language == "zh" else "Log in"
         assert visitor.get("/login").press(label, name=name, password=PASSWORD).path == "/"
@@ -109,10 +117,11 @@ class Desk:
 
 
 @pytest.fixture
-def desk(newsroom):
-    return Desk(newsroom)
+def desk(harness):
+    return Desk(harness)
 
 
 @pytest.fixture
 def mei(desk):
+    """A browser that is logged in to the desk in English, as the editor mei."""
     return desk.editor()

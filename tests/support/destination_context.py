@@ -22,4 +22,5 @@ class InMemoryKeyValueStore:
 
 
 def destination_context(clock=system_clock):
+    """Build a destination's context with real HTTP and a store in memory."""
     return DestinationContext(Http(), InMemoryKeyValueStore(clock), clock)

@@ -4,7 +4,7 @@ import random
 from importlib.util import find_spec
 
 from tests.support.model import refusal
-from tests.support.needs import lacking
+from tests.support.prerequisites import skip_for_lack_of
 from tests.support.web import Site
 
 REAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -19,7 +19,7 @@ class EmbeddingsStandIn(Site):
     def __init__(self):
         super().__init__()
         self.texts = []
-        self.spoil = lambda reply: reply
+        self.alter_reply = lambda reply: reply
 
     def settings(self, model="small", **more):
         return {"model": model, "base_url": f"{self.url}/v1", "api_key": self.api_key} | more
@@ -32,7 +32,7 @@ class EmbeddingsStandIn(Site):
         model, texts = request.json()["model"], request.json()["input"]
         self.texts += texts
         data = [{"index": n, "embedding": _vector(model, text)} for n, text in enumerate(texts)]
-        return self.spoil({"data": data[::-1], "usage": {"total_tokens": 10 * len(texts)}})
+        return self.alter_reply({"data": data[::-1], "usage": {"total_tokens": 10 * len(texts)}})
 
 
 def _vector(model, text):
@@ -42,12 +42,13 @@ def _vector(model, text):
 
 
 def real_model():
+    """Return the real embedding model's name, or skip the test if it is not downloaded."""
     if find_spec("sentence_transformers"):
         from huggingface_hub import try_to_load_from_cache
 
         if isinstance(try_to_load_from_cache(REAL_MODEL, "model.safetensors"), str):
             return REAL_MODEL
-    return lacking(
+    return skip_for_lack_of(
         "a real embedding model",
         ".venv/bin/pip install -c constraints.txt -e '.[sentence-transformers]' && "
         ".venv/bin/python -m tests.support.embeddings",

@@ -25,7 +25,7 @@ _LINK = re.compile(
 
 
 def rss(title, entries):
-    """Each entry is a dict with any of title, link, summary (HTML), published and guid."""
+    """Write an RSS feed from dicts with any of title, link, summary (HTML), published and guid."""
     items = "".join(f"<item>{_fields(entry)}</item>\n" for entry in entries)
     return (
         '<?xml version="1.0" encoding="utf-8"?>\n'
@@ -44,6 +44,7 @@ def _fields(entry):
 
 
 def article_page(title, paragraphs):
+    """Write a news page's HTML, with navigation and a footer around the article."""
     body = "\n".join(f"<p>{escape(paragraph)}</p>" for paragraph in paragraphs)
     return (
         f'<!DOCTYPE html><html><head><meta charset="utf-8"><title>{escape(title)}</title></head>'

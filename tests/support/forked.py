@@ -12,10 +12,10 @@ import time
 from pathlib import Path
 
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["tests.support.preloaded"])
+_PROCESSES.set_forkserver_preload(["tests.support.fork_server_imports"])
 
 
-def _be_the_command(arguments, folder, env, out, err, prepare):
+def _run_command(arguments, folder, env, out, err, prepare):
     from tests.support.offline import sitecustomize  # noqa: F401
 
     for stream, path in ((sys.stdout, out), (sys.stderr, err)):
@@ -30,7 +30,7 @@ def _be_the_command(arguments, folder, env, out, err, prepare):
     runpy.run_module("publisher", run_name="__main__", alter_sys=True)
 
 
-class Forked:
+class ForkedProcess:
     """As much of `subprocess.Popen` as tests use."""
 
     def __init__(self, arguments, folder, env, stderr=None, prepare=None):
@@ -41,7 +41,7 @@ class Forked:
         self._out.touch()
         self._err.touch()
         given = (arguments, folder, env, self._out, self._err, prepare)
-        self._process = _PROCESSES.Process(target=_be_the_command, args=given)
+        self._process = _PROCESSES.Process(target=_run_command, args=given)
         self._process.start()
         self.pid, self.kill = self._process.pid, self._process.kill
         self.terminate = self._process.terminate

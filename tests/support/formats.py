@@ -30,11 +30,11 @@ from publisher.storage import upgrading
 from publisher.storage.database import Database
 from publisher.storage.opening import DATABASE_FILE
 from publisher.storage.tables import metadata, search_entries
-from tests.support.editor import Editor
+from tests.support.editor import EditorActions
+from tests.support.harness import Harness
 from tests.support.home import TestHome
 from tests.support.model import ModelStandIn
-from tests.support.needs import ROOT
-from tests.support.newsroom import Newsroom
+from tests.support.prerequisites import ROOT
 from tests.support.web import Site
 
 FORMATS = ROOT / "tests" / "formats"
@@ -50,8 +50,8 @@ _STEPS = [
 ]
 
 
-def lay(kept, home):
-    """Puts a kept database, and the files that it delivered, in a home that nothing has open."""
+def install_kept_database(kept, home):
+    """Put a kept database, and the files that it delivered, in a home that nothing has open."""
     shutil.rmtree(home.path / "data", ignore_errors=True)
     (home.path / "data").mkdir()
     shutil.copytree(kept / "out", home.path / "out")
@@ -83,20 +83,20 @@ def copy_to_postgres(path, url, revision):
             writing.execute(select(func.setval(func.pg_get_serial_sequence(name, "id"), highest)))
 
 
-def _long_ago(newsroom):
-    services, editor = newsroom.services, Editor(newsroom)
-    published, rejected = newsroom.articles(newsroom.run())
+def _add_old_history(harness):
+    services, editor = harness.services, EditorActions(harness)
+    published, rejected = harness.articles(harness.run())
     editor.approve(published.id)
     editor.reject(rejected.id, "开头太慢")
     lesson = {"text": "Open with the news.", "articles": [rejected.id]}
-    newsroom.agents.tutor = lambda _: {"lessons": [lesson]}
+    harness.agents.tutor = lambda _: {"lessons": [lesson]}
     queue_learning(services, services.home.workflow())
-    newsroom.work()
+    harness.work()
     import_reads(services, None, [ReadsRow("港口小镇的新渡轮", None, services.today, 1200)])
 
 
-def _odds_and_ends(newsroom):
-    services, store, now = newsroom.services, newsroom.store, newsroom.clock()
+def _fill_other_tables(harness):
+    services, store, now = harness.services, harness.store, harness.clock()
     memory.remember(services, "daily", "tone", "平实，不夸张")
     editors.add_editor(store, "mei", PASSWORD)
     editors.log_in(store, "mei", PASSWORD, "127.0.0.1")
@@ -115,40 +115,42 @@ def _odds_and_ends(newsroom):
     store.vectors.save("daily", "small", {entry: (b"\0\xff" * 4, b"\0\1" * 8)})
     queue_due_run(services, services.home.workflow())
     asker = Asker("desk", "mei")
-    newsroom.model.script("One draft waits.")
+    harness.model.script("One draft waits.")
     answer_question(services, asker, record_question(services, asker, "What waits?"))
-    newsroom.model.respond = newsroom.agents
+    harness.model.respond = harness.agents
 
 
-def _stopped_after_writing(newsroom):
-    run, stopping, write = start_run(newsroom.services, None), Event(), newsroom.agents.writer
-    newsroom.work()
-    confirm_topics(newsroom.services, run.id, "mei")
-    newsroom.agents.writer = lambda chat: stopping.set() or write(chat)
-    advance_run(newsroom.services, run.id, stopping)
-    newsroom.store.runs.claim(run.id)  # as a kill leaves it
+def _leave_unfinished_run(harness):
+    run, stopping, write = start_run(harness.services, None), Event(), harness.agents.writer
+    harness.work()
+    confirm_topics(harness.services, run.id, "mei")
+    harness.agents.writer = lambda chat: stopping.set() or write(chat)
+    advance_run(harness.services, run.id, stopping)
+    harness.store.runs.claim(run.id)  # as a kill leaves it
 
 
-def fill(newsroom):
-    newsroom.ahead = -timedelta(days=100)
-    newsroom.configure(topics=2)
-    _long_ago(newsroom)
-    newsroom.ahead = timedelta()
-    newsroom.store.retention.prune(timedelta(days=90))
-    newsroom.configure(topics=1, schedule="0 8 * * *")
-    newsroom.run()
-    _odds_and_ends(newsroom)
-    newsroom.configure(topics=1, schedule="0 8 * * *", steps=_STEPS)
-    _stopped_after_writing(newsroom)
-    rows = newsroom.store.database.rows
+def fill_every_table(harness):
+    """Use the product until every table has a row, and leave one run unfinished."""
+    harness.clock_offset = -timedelta(days=100)
+    harness.configure(topics=2)
+    _add_old_history(harness)
+    harness.clock_offset = timedelta()
+    harness.store.retention.prune(timedelta(days=90))
+    harness.configure(topics=1, schedule="0 8 * * *")
+    harness.run()
+    _fill_other_tables(harness)
+    harness.configure(topics=1, schedule="0 8 * * *", steps=_STEPS)
+    _leave_unfinished_run(harness)
+    rows = harness.store.database.rows
     empty = [name for name, table in metadata.tables.items() if not rows(select(table).limit(1))]
     assert not empty, f"Give these tables a row: {empty}"
 
 
 def main():
+    """Write the kept database of the current format."""
     with tempfile.TemporaryDirectory() as folder, Site() as site, ModelStandIn() as model:
         with closing(TestHome(Path(folder, "home"))) as home:
-            fill(Newsroom(home, site, model))
+            fill_every_table(Harness(home, site, model))
         with closing(sqlite3.connect(home.path / "data" / DATABASE_FILE)) as connection:
             dump = "\n".join(connection.iterdump()).replace(str(home.path), _HOME)
         shutil.rmtree(kept := FORMATS / upgrading.SCHEMA, ignore_errors=True)

@@ -13,16 +13,16 @@ import pytest
 from publisher.app import open_services
 from publisher.config.home import Home
 from publisher.domain.time import system_clock
-from tests.support.forked import Forked
-from tests.support.needs import ROOT
-from tests.support.quick_databases import lay_empty_database
+from tests.support.forked import ForkedProcess
+from tests.support.prerequisites import ROOT
+from tests.support.quick_databases import copy_empty_database
 
 _PROGRAM = (sys.executable, "-m", "publisher")
 _OURS = ("LLM_", "PUBLISHER_", "DATABASE_URL", "OPENAI_", "EDITOR", "VISUAL")
 
 
 def clean_environment():
-    """In English, without the developer's own settings, and able to reach only loopback."""
+    """Return variables without the developer's settings, that allow no host but loopback."""
     kept = {
         name: value
         for name, value in os.environ.items()
@@ -32,6 +32,7 @@ def clean_environment():
 
 
 def wait_for(condition, seconds=60):
+    """Wait until the condition gives something true and return that, or fail the test."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -41,6 +42,8 @@ def wait_for(condition, seconds=60):
 
 @dataclass
 class Result:
+    """A finished command's exit code and output."""
+
     code: int
     out: str
     err: str
@@ -51,6 +54,8 @@ class Result:
 
 
 class TestHome:
+    """A home's folder, with ways to write its files and run the command in it."""
+
     __test__ = False
 
     def __init__(self, path, program=_PROGRAM, forks=False, database_url=None):
@@ -62,7 +67,7 @@ class TestHome:
         path.mkdir(parents=True, exist_ok=True)
 
     def write(self, name, content):
-        """Text is written as it is, and anything else as JSON, which is also YAML."""
+        """Write a file: text as it is, and anything else as JSON, which is also YAML."""
         if not isinstance(content, str | bytes):
             content = json.dumps(content, ensure_ascii=False, indent=2)
         file = self.path / name
@@ -71,15 +76,19 @@ class TestHome:
         return file
 
     def settings(self, **settings):
+        """Write publisher.yaml."""
         self.write("publisher.yaml", {"timezone": "Asia/Shanghai"} | settings)
 
     def workflow(self, name="daily", **settings):
+        """Write a workflow's workflow.yaml."""
         self.write(f"workflows/{name}/workflow.yaml", settings)
 
     def use(self, model):
+        """Point the home's .env at a stand-in model."""
         self.write(".env", "".join(f"{name}={value}\n" for name, value in model.env.items()))
 
     def start(self, *arguments, **options):
+        """Start the command in a new interpreter, and return its process."""
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         command = [*self.program, *map(str, arguments)]
         return subprocess.Popen(
@@ -89,7 +98,7 @@ class TestHome:
     def launch(self, *arguments, **options):
         """As `start`, but forked where that can be. Its output is read once it has ended."""
         if self.forks and tuple(self.program) == _PROGRAM:
-            return Forked(list(map(str, arguments)), self.path, self.env, **options)
+            return ForkedProcess(list(map(str, arguments)), self.path, self.env, **options)
         return self.start(*arguments, **options)
 
     def run(self, *arguments, code=0):
@@ -104,6 +113,7 @@ class TestHome:
         return Result(process.returncode, out, err)
 
     def json(self, *arguments, code=0):
+        """Run the command with --json, and return what it printed, parsed."""
         return self.run(*arguments, "--json", code=code).json
 
     @contextmanager
@@ -132,10 +142,10 @@ class TestHome:
                 process.kill()
 
     def services(self, clock=system_clock):
-        """The same home, opened in this process, which is far quicker than a command."""
+        """Open the same home in this process, which is far quicker than a command."""
         home = Home.load(self.path, self.database)
         if not self.database:
-            lay_empty_database(home.data)
+            copy_empty_database(home.data)
         services = open_services(home, clock)
         self._opened.append(services.store.database.engine)
         return services

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.needs import ROOT
+from tests.support.prerequisites import ROOT
 
 SHIPPED = ("publisher",)
 _OFFLINE = ("--quiet", "--no-deps", "--no-index", "--no-build-isolation")
 
 
-def copy_of_the_project(folder):
+def copy_project(folder):
+    """Copy what is shipped to a folder."""
     for name in SHIPPED:
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", ".gitignore"):
@@ -23,7 +24,7 @@ def copy_of_the_project(folder):
 
 
 def install(requirement, folder):
-    """Into a new environment that borrows our libraries, but not our editable install."""
+    """Install into a new environment that borrows our libraries, and return the command's path."""
     venv.create(folder, symlinks=True)
     [packages] = folder.glob("lib/python*/site-packages")
     # A folder named in a .pth file is put on the path, and its own .pth files are not read.
@@ -37,14 +38,16 @@ def install(requirement, folder):
 
 @pytest.fixture(scope="session")
 def wheel(tmp_path_factory):
-    project = copy_of_the_project(tmp_path_factory.mktemp("project"))
+    """The project's wheel, built once."""
+    project = copy_project(tmp_path_factory.mktemp("project"))
     subprocess.run([sys.executable, "-m", "pip", "wheel", *_OFFLINE, "."], check=True, cwd=project)
     [built] = project.glob("*.whl")
     return built
 
 
-def git_url(folder):
-    project = copy_of_the_project(folder)
+def make_git_repository(folder):
+    """Commit a copy of the project to a new repository, and return its URL for pip."""
+    project = copy_project(folder)
     git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
         subprocess.run([*git, *command], check=True, cwd=project)

@@ -6,8 +6,8 @@ from itertools import count, cycle
 from publisher.render.limits import MAX_CHARACTERS
 
 
-def filled(pieces, size=MAX_CHARACTERS, start="", end="\n"):
-    """As many of the pieces as fit. A string is repeated, with {n} counting up."""
+def repeat_to_size(pieces, size=MAX_CHARACTERS, start="", end="\n"):
+    """Join as many of the pieces as fit. A string is repeated, with {n} counting up."""
     if isinstance(pieces, str):
         pieces = map(pieces.replace, cycle(["{n}"]), map(str, count(1)))
     kept, room = [start], size - len(start) - len(end)
@@ -19,19 +19,21 @@ def filled(pieces, size=MAX_CHARACTERS, start="", end="\n"):
 
 
 def table_head(columns):
+    """Write the first two lines of a Markdown table."""
     return "|" + "h|" * columns + "\n|" + "-|" * columns + "\n"
 
 
 def table_of_figures(size, seed=0, cell="{:,}", highest=999_999):
+    """Write a table of random figures, of about `size` characters."""
     chance = random.Random(seed)
 
     def row(_):
         return "| " + " | ".join(cell.format(chance.randint(1, highest)) for _ in range(8)) + " |\n"
 
-    return filled(map(row, count()), size, table_head(8))
+    return repeat_to_size(map(row, count()), size, table_head(8))
 
 
-def ordinary(size, language, seed=0):
+def ordinary_article(size, language, seed=0):
     """A news report: headings, figures, names, quotations, links, lists and small tables."""
     chance = random.Random(seed)
 
@@ -52,7 +54,7 @@ def ordinary(size, language, seed=0):
             text = first + "".join(fill() + part for part in rest)
         return text
 
-    return filled(map(section, count(1)), size)
+    return repeat_to_size(map(section, count(1)), size)
 
 
 _TABLE = "| {words} | {words} |\n|---|---|\n| {name} | {figure} |\n| {name} | {figure} |\n\n"
@@ -68,27 +70,29 @@ _SECTIONS = {
 
 def _repeating(piece, start="", end="\n", share=1.0):
     """A `share` keeps the article just within the limits on marks, cells and lines."""
-    return lambda size: filled(piece, int(size * share), start, end)
+    return lambda size: repeat_to_size(piece, int(size * share), start, end)
 
 
 def _in_paragraphs(piece, start="", end="", share=1.0):
     """Sentences as long as they may be, so that the limit on one does not refuse the article."""
-    return lambda size: filled(
-        filled(piece, min(size // 10, 9000), start, end + "\n\n"), int(size * share)
+    return lambda size: repeat_to_size(
+        repeat_to_size(piece, min(size // 10, 9000), start, end + "\n\n"), int(size * share)
     )
 
 
 def _code(language, piece, each=MAX_CHARACTERS):
     def article(size):
-        return filled(filled(piece, min(size - 1, each), f"```{language}\n", "\n```\n"), size)
+        return repeat_to_size(
+            repeat_to_size(piece, min(size - 1, each), f"```{language}\n", "\n```\n"), size
+        )
 
     return article
 
 
 _WORDS = " and some more words"
-LARGE = {
-    "Chinese report": lambda size: ordinary(size, "zh"),
-    "English report": lambda size: ordinary(size, "en"),
+LARGE_ARTICLES = {
+    "Chinese report": lambda size: ordinary_article(size, "zh"),
+    "English report": lambda size: ordinary_article(size, "en"),
     "open emphasis": _repeating("*a "),
     "312 columns": lambda size: table_head(312) + "|a|\n" * (size // 200),
     "table of figures": lambda size: table_of_figures(size // 2),
@@ -98,14 +102,14 @@ LARGE = {
     "closing emphasis": _in_paragraphs("a b c_ ", share=0.68),
     "nested emphasis": lambda size: "*a **b " * (size // 40) + "c" + " b** a*" * (size // 40),
     "strikethrough": _in_paragraphs("~~a" + _WORDS),
-    "backticks": lambda size: filled(("`" * n + " a " for n in count(1)), size),
+    "backticks": lambda size: repeat_to_size(("`" * n + " a " for n in count(1)), size),
     "open brackets, few": _in_paragraphs("[a" + _WORDS),
     "open links": _in_paragraphs("[a](b" + "c" * 9),
     "open pictures": _in_paragraphs("![a](bcdefgh ", share=0.63),
     "open tags": _in_paragraphs("<img a ", share=0.68),
     "entities": _in_paragraphs("&amp; &a b ", share=0.53),
     "nested quotations": _repeating("> ", end="a\n"),
-    "nested lists": lambda size: filled((f"{'  ' * n}- a\n" for n in count()), size),
+    "nested lists": lambda size: repeat_to_size((f"{'  ' * n}- a\n" for n in count()), size),
     "deep lists": _repeating("- " * 19 + "a" + _WORDS * 3 + "\n", share=0.5),
     "lazy quotation": _repeating("And some more words.\n", "> " * 19),
     "short rows": lambda size: table_head(100) + "|a|\n" * (size // 40),

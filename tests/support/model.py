@@ -23,12 +23,15 @@ class Calls:
 
 @dataclass(frozen=True)
 class Says:
+    """A text reply, with its finish reason and any more fields of the message."""
+
     text: str | None
     finish_reason: str | None = "stop"
     extra: dict = field(default_factory=dict)
 
 
 def calls(*wanted, **extra):
+    """Build a reply that calls tools, given as (name, arguments) pairs."""
     return Calls(wanted, extra)
 
 
@@ -126,10 +129,12 @@ class ModelStandIn(Site):
 
 
 def event(data):
+    """Encode one server-sent event."""
     return f"data: {_as_text(data)}\n\n".encode()
 
 
 def delta(finish_reason=None, **fields):
+    """Build one chunk of a streamed reply."""
     return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish_reason}]}
 
 

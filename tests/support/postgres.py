@@ -16,7 +16,7 @@ import pytest
 from sqlalchemy import make_url
 
 from publisher.storage.database import Database
-from tests.support.needs import lacking
+from tests.support.prerequisites import skip_for_lack_of
 
 PASSWORD = "swordfish-in-tests"
 _SETTINGS = (
@@ -30,8 +30,8 @@ _SETTINGS = (
 )
 
 
-def programs():
-    """The folder of PostgreSQL's programs, or None. Debian keeps them off the PATH."""
+def find_postgres_programs():
+    """Return the folder of PostgreSQL's programs, or None. Debian keeps them off the PATH."""
     found = shutil.which("initdb") or max(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
     )
@@ -39,6 +39,8 @@ def programs():
 
 
 class Cluster:
+    """A running PostgreSQL server."""
+
     def __init__(self, port):
         self.port, self._numbers = port, count(1)
 
@@ -46,7 +48,7 @@ class Cluster:
         return f"postgresql://publisher:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
     def sql(self, statement, url=None):
-        """Its rows, if it gives any."""
+        """Run a statement, and return its rows if it gives any."""
         import psycopg
 
         with psycopg.connect(url or self.url("postgres"), autocommit=True) as connection:
@@ -55,7 +57,7 @@ class Cluster:
 
     @contextmanager
     def database(self, *, migrated=True):
-        """The address of a new database."""
+        """Yield the address of a new database, and drop it afterwards."""
         name = f"test_{next(self._numbers)}"
         self.sql(f"CREATE DATABASE {name} TEMPLATE {'migrated' if migrated else 'template0'}")
         try:
@@ -66,6 +68,7 @@ class Cluster:
 
 @contextmanager
 def running_cluster():
+    """Start a PostgreSQL server in a temporary folder, and stop it afterwards."""
     # PostgreSQL refuses to run as root.
     user = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory(prefix="publisher-postgres-") as folder:
@@ -73,11 +76,11 @@ def running_cluster():
             shutil.chown(folder, user["user"])
         Path(folder, "password").write_text(PASSWORD)
         initdb = "-D data -U publisher --pwfile password -A md5 -E UTF8 --locale C.UTF-8 --no-sync"
-        command = [programs() / "initdb", *initdb.split()]
+        command = [find_postgres_programs() / "initdb", *initdb.split()]
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL, **user)
         with socket.create_server(("127.0.0.1", 0)) as free:
             cluster = Cluster(free.getsockname()[1])
-        command = [programs() / "postgres", "-D", "data", "-p", str(cluster.port)]
+        command = [find_postgres_programs() / "postgres", "-D", "data", "-p", str(cluster.port)]
         command += [f"--{setting}" for setting in _SETTINGS]
         log = Path(folder, "log")
         with (
@@ -97,8 +100,10 @@ def running_cluster():
 
 @pytest.fixture(scope="session")
 def postgres_cluster():
-    if not (programs() and find_spec("psycopg")):
-        lacking("PostgreSQL", "apt-get install postgresql, and pip install -e '.[postgres]'")
+    if not (find_postgres_programs() and find_spec("psycopg")):
+        skip_for_lack_of(
+            "PostgreSQL", "apt-get install postgresql, and pip install -e '.[postgres]'"
+        )
     with running_cluster() as cluster:
         yield cluster
 

@@ -8,11 +8,13 @@ from tests.support.web import Reply
 
 
 def refusal(status, message, code=None, headers=None):
+    """Build an error reply in OpenAI's shape."""
     error = {"message": message, "type": "invalid_request_error", "code": code}
     return Reply({"error": error}, status, headers or {})
 
 
 def turns(chat, role):
+    """List a request's messages that have this role."""
     return [message for message in chat["messages"] if message["role"] == role]
 
 
@@ -86,7 +88,9 @@ def _lmstudio(chat):
 
 
 @dataclass(frozen=True)
-class Provider:
+class ProviderQuirks:
+    """The requests that one provider refuses, and its own replies for the usual errors."""
+
     form: Callable = lambda chat: ()  # gives the message of each 400 that a chat earns
     preset: str | None = None  # that its real address would pick
     filtered: Reply | None = None
@@ -102,7 +106,7 @@ _DASHSCOPE = {
     "no_model": refusal(404, "Unsupported for OpenAI compatibility mode.", "model_not_supported"),
 }
 PROVIDERS = {
-    "openai": Provider(
+    "openai": ProviderQuirks(
         _openai,
         "openai",
         too_long=refusal(
@@ -113,42 +117,42 @@ PROVIDERS = {
         ),
         no_credit=refusal(429, "You exceeded your current quota.", "insufficient_quota"),
     ),
-    "deepseek": Provider(
+    "deepseek": ProviderQuirks(
         _deepseek,
         "deepseek",
         filtered=refusal(400, "Content Exists Risk"),
         no_credit=refusal(402, "Insufficient Balance"),
     ),
-    "qwen": Provider(_qwen, **_DASHSCOPE),
-    "qwen-thinking": Provider(_qwen_thinking, **_DASHSCOPE),
-    "gemini": Provider(
+    "qwen": ProviderQuirks(_qwen, **_DASHSCOPE),
+    "qwen-thinking": ProviderQuirks(_qwen_thinking, **_DASHSCOPE),
+    "gemini": ProviderQuirks(
         _gemini,
         "gemini",
         no_credit=refusal(429, "Your prepayment credits are depleted.", 429),
         no_model=refusal(404, "This model is no longer available to new users.", 404),
     ),
-    "kimi": Provider(
+    "kimi": ProviderQuirks(
         _kimi,
         no_credit=refusal(429, "Your account is suspended.", "exceeded_current_quota_error"),
         no_model=refusal(404, "Not found the model kimi-k9 or Permission denied"),
     ),
-    "glm": Provider(
+    "glm": ProviderQuirks(
         filtered=refusal(400, "系统检测到输入或生成内容可能包含不安全或敏感内容", "1301"),
         too_long=refusal(400, "Prompt exceeds max length", "1261"),
         no_credit=refusal(429, "请充值。", "1113"),
     ),
-    "volcengine": Provider(
+    "volcengine": ProviderQuirks(
         filtered=refusal(
             400, "The input may contain sensitive information.", "SensitiveContentDetected"
         ),
     ),
-    "openrouter": Provider(
+    "openrouter": ProviderQuirks(
         filtered=refusal(403, "This model requires moderation. Your input was flagged.", 403),
         no_credit=refusal(402, "Insufficient credits.", 402),
     ),
-    "anthropic": Provider(
+    "anthropic": ProviderQuirks(
         _anthropic, no_credit=refusal(400, "Your credit balance is too low to access the API.")
     ),
-    "ollama": Provider(preset="ollama"),
-    "lmstudio": Provider(_lmstudio),
+    "ollama": ProviderQuirks(preset="ollama"),
+    "lmstudio": ProviderQuirks(_lmstudio),
 }

@@ -20,7 +20,8 @@ def _migrated():
         return path.read_bytes()
 
 
-def lay_empty_database(folder):
+def copy_empty_database(folder):
+    """Put a copy of a migrated, empty database in the folder, unless the folder exists."""
     if not folder.exists():
         folder.mkdir(mode=0o700)
         (folder / DATABASE_FILE).write_bytes(_migrated())
@@ -33,5 +34,5 @@ def _unsynced(connection, record, _):
 
 
 def skip_syncing():
-    """A killed process still loses nothing: only a power cut would."""
+    """Turn off SQLite's fsync. A killed process still loses nothing: only a power cut would."""
     event.listen(Pool, "checkout", _unsynced)

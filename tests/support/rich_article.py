@@ -67,6 +67,7 @@ Cheaper is not always **better value**[S2]. Read \
 
 
 def chart():
+    """Draw a bar chart, as a stored image."""
     canvas = Image.new("RGB", (1200, 560), "#f3f5f7")
     draw = ImageDraw.Draw(canvas)
     for place, height in enumerate((440, 330, 210, 120, 60)):
@@ -76,14 +77,16 @@ def chart():
     return load_image(saved.getvalue())
 
 
-def post_of(markdown, *images, **content):
+def make_post(markdown, *images, **content):
+    """Make a Chinese post from Markdown and its stored images."""
     date, stored = datetime(2026, 3, 2, tzinfo=UTC), {image.id: image for image in images}
     return Post("k", Content("大模型再降价", markdown, **content), "zh", date, images=stored)
 
 
 def rich_post():
+    """Make the post with every kind of block, two sources and a notice."""
     image = chart()
-    post = post_of(MARKDOWN.replace("CHART", image.id), image)
+    post = make_post(MARKDOWN.replace("CHART", image.id), image)
     references = (
         Reference(1, "青禾实验室发布 qh-3", "https://example.com/news/2026/qh-3", "青禾"),
         Reference(2, "The real cost of cheap tokens", "https://example.org/cost", "Marrow"),

@@ -7,7 +7,8 @@ from publisher.cli import publisher
 from publisher.cli.invocation import Invocation
 
 
-def listed(home, *arguments):
+def list_source_items(home, *arguments):
+    """Run `sources test` with these arguments, and return the items that it lists."""
     invocation = Invocation(home.path, as_json=True)
     publisher.main(["sources", "test", *arguments], obj=invocation, standalone_mode=False)
     items = [SimpleNamespace(**item) for item in invocation.result["items"]]

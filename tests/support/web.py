@@ -12,6 +12,8 @@ import pytest
 
 @dataclass
 class Request:
+    """A request that a loopback server received."""
+
     method: str
     path: str
     query: dict
@@ -24,6 +26,8 @@ class Request:
 
 @dataclass
 class Reply:
+    """A response for a loopback server to send."""
+
     body: object = b""  # bytes, text, a JSON value, or an iterator of bytes sent as they come
     status: int = 200
     headers: dict = field(default_factory=dict)
@@ -85,10 +89,12 @@ class Site:
         self.url = f"http://{host}:{self._server.server_port}"
 
     def answer(self, request):
+        """Return the reply to a request. Stand-ins override this."""
         page = self.pages.get(request.path, Reply("Not found", 404))
         return page(request) if callable(page) else page
 
     def serve(self, path, page):
+        """Serve a page at a path, and return its URL."""
         self.pages[path] = page
         return self.url + path
 

@@ -47,7 +47,7 @@ class WeChatStandIn(Site):
         self.whitelisted = True
         self.verified = False
         self.quotas = dict(QUOTAS)
-        self.most_html = 120_000  # characters: the most that is reported to pass
+        self.max_html = 120_000  # characters: the most that is reported to pass
         self.counts_digest_in_bytes = False
         self.tokens = {}  # token -> expiry, oldest first
         self.materials = {}  # media_id -> image bytes
@@ -130,7 +130,7 @@ class WeChatStandIn(Site):
         return media_id
 
     def fail(self, path, fault=None, *, errcode=None, status=None, after=False, times=1):
-        """Spoil the next calls to `path`, before their effect or `after` it.
+        """Fail the next calls to `path`, before their effect or `after` it.
 
         Give an `errcode`, an HTTP `status`, or as `fault` a `Reply`, `DROP` or a function of no
         arguments. If the function returns no `Reply`, the call goes on as usual.
@@ -149,8 +149,8 @@ class WeChatStandIn(Site):
         if request.path.startswith("/mmbiz_"):
             return super().answer(request)
         usual = self._usual(request) if after else None
-        spoilt = fault() if callable(fault) else fault
-        return spoilt if isinstance(spoilt, Reply) else usual or self._usual(request)
+        faulty = fault() if callable(fault) else fault
+        return faulty if isinstance(faulty, Reply) else usual or self._usual(request)
 
     def _usual(self, request):
         try:

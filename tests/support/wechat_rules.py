@@ -15,16 +15,20 @@ IMAGE_HOST = "mmbiz.qpic.cn"
 
 
 class Refusal(Exception):
+    """An error code and message for the stand-in to answer with."""
+
     def __init__(self, code, message):
         self.code, self.message = code, message
 
 
 def require(condition, code, message):
+    """Refuse the request with this code unless the condition holds."""
     if not condition:
         raise Refusal(code, message)
 
 
 def json_body(request):
+    """Parse a request's JSON as WeChat does, or refuse it."""
     require(request.method == "POST", 43002, "require POST method")
     require(request.body, 44002, "empty post data")
     try:
@@ -38,6 +42,7 @@ def json_body(request):
 
 
 def uploaded_image(request, formats, max_bytes):
+    """Return an uploaded picture's bytes, or refuse its size or format."""
     require(request.method == "POST", 43002, "require POST method")
     head = f"Content-Type: {request.headers.get('Content-Type')}\r\n\r\n".encode()
     parts = BytesParser(policy=policy.HTTP).parsebytes(head + request.body).iter_parts()
@@ -56,7 +61,7 @@ def uploaded_image(request, formats, max_bytes):
 
 
 def stored_article(sent, account):
-    """The article as WeChat keeps it."""
+    """Return an article as WeChat would keep it, or refuse it."""
     require(isinstance(sent, dict), 47001, "data format error")
     names = ("title", "author", "digest", "content", "content_source_url", "thumb_media_id")
     article = {name: sent.get(name, "") for name in names}
@@ -72,7 +77,7 @@ def stored_article(sent, account):
     require(article["thumb_media_id"] in account.materials, 40007, "invalid media_id")
     html = article["content"]
     body = lxml.html.fromstring(f"<div>{html}</div>")
-    fits = len(html) <= account.most_html and len(html.encode()) < 1_000_000
+    fits = len(html) <= account.max_html and len(html.encode()) < 1_000_000
     require(fits and len(body.text_content()) < 20_000, 45002, "content size out of limit")
     require(not re.search("[\u200b\u2060\ufeff]", html), 45166, "invalid content")
     _filter(body)

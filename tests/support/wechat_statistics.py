@@ -10,7 +10,7 @@ _DAYS_COUNTED = 30
 
 
 @dataclass
-class Read:
+class ReadArticle:
     msgid: str
     title: str
     url: str
@@ -21,7 +21,7 @@ class Read:
         return round(self.readers * (1 - 0.5 ** (age + 1)))
 
 
-class Statistics:
+class WeChatStatistics:
     """Rows are cumulative, one a day, and ready at 08:00 in Beijing on the next."""
 
     def __init__(self, account):
@@ -35,7 +35,7 @@ class Statistics:
         """Readers come to an article that has gone out today, perhaps under another `title`."""
         title = title or publication.articles[index]["title"]
         msgid, url = f"{publication.msg_data_id}_{index + 1}", publication.url(index)
-        self.articles.append(Read(msgid, title, url, self.account.today(), readers))
+        self.articles.append(ReadArticle(msgid, title, url, self.account.today(), readers))
         return self.articles[-1]
 
     def own(self, title, readers, days_ago=0):
@@ -43,7 +43,7 @@ class Statistics:
         number = 2_247_400_000 + len(self.articles)
         url = f"http://mp.weixin.qq.com/s?__biz=MzA=&mid={number}&idx=1&sn=7a#rd"
         day = self.account.today() - timedelta(days_ago)
-        self.articles.append(Read(f"{number}_1", title, url, day, readers))
+        self.articles.append(ReadArticle(f"{number}_1", title, url, day, readers))
         return self.articles[-1]
 
     def _total_detail(self, request):

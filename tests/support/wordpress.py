@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from tests.support.needs import ROOT, lacking
+from tests.support.prerequisites import ROOT, skip_for_lack_of
 
 SCRIPT = ROOT / "scripts" / "wordpress-up"
 INSTALL = "on Debian or Ubuntu, run `sudo scripts/wordpress-up --install`"
@@ -27,6 +27,8 @@ echo 'emptied';
 
 
 class WordPressSite:
+    """A running WordPress, with an author, an admin and ways to change its behaviour."""
+
     def __init__(self, folder, workers):
         self.workers = workers  # PHP's: how many requests it serves at once
         self._env = dict(line.split("=", 1) for line in (folder / "env").read_text().splitlines())
@@ -77,10 +79,12 @@ class WordPressSite:
             self._plugins.pop().unlink(missing_ok=True)
 
     def empty(self):
+        """Delete every post, tag and category."""
         assert requests.get(f"{self.url}/empty.php", timeout=60).text == "emptied"
 
 
 def free_port():
+    """Return a loopback port that nothing listens on."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
@@ -88,8 +92,9 @@ def free_port():
 
 @contextmanager
 def started_wordpress(workers=4):
+    """Start WordPress in a temporary folder, and stop it afterwards."""
     if not shutil.which("dpkg-query"):
-        lacking("WordPress", INSTALL)
+        skip_for_lack_of("WordPress", INSTALL)
     # Not pytest's own folder: the path of the database's socket must be short.
     with tempfile.TemporaryDirectory(prefix="wp", dir="/tmp") as folder:
         try:
@@ -97,7 +102,7 @@ def started_wordpress(workers=4):
             env = os.environ | {"WP_UP_WORKERS": str(workers)}
             started = subprocess.run(command, env=env, capture_output=True, text=True, timeout=240)
             if "missing apt packages" in started.stderr:
-                lacking("WordPress", INSTALL)
+                skip_for_lack_of("WordPress", INSTALL)
             assert started.returncode == 0, started.stderr
             yield WordPressSite(Path(folder), workers)
         finally:

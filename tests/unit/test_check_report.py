@@ -16,7 +16,7 @@ from publisher.pipeline.news_digest import write_news_digest
 from publisher.sources.contract import Payload
 from publisher.sources.feed import parse_feed
 from publisher.sources.passages import split_passages
-from tests.support.checking import check_input, source
+from tests.support.checking import check_input, make_source
 
 EVIDENCE = "Norvik sold 12,000 phones.\n\nIts shops are closed."
 
@@ -55,7 +55,9 @@ def test_a_digest_of_real_feeds_is_not_flagged(real_data):
         body = (real_data / "feeds" / f"{name}.xml").read_bytes()
         items = parse_feed(Payload(body, name, ""), ZoneInfo("UTC")).items[:8]
         sources = [
-            replace(source("", item.url, item.title), site=name, passages=split_passages(item.text))
+            replace(
+                make_source("", item.url, item.title), site=name, passages=split_passages(item.text)
+            )
             for item in items
         ]
         topic = SimpleNamespace(language="zh", title="2026年1月1日资讯摘要")

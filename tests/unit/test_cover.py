@@ -5,7 +5,7 @@ from PIL import Image
 
 from publisher.render.cover import break_lines, draw_title_card, make_cover
 from publisher.render.images import load_image
-from tests.support.rich_article import post_of
+from tests.support.rich_article import make_post
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_two_clauses_take_two_lines_rather_than_three_that_run_on():
 
 
 def test_a_post_without_a_cover_has_its_title_card():
-    assert make_cover(post_of("x")).data == draw_title_card("大模型再降价", "zh")
+    assert make_cover(make_post("x")).data == draw_title_card("大模型再降价", "zh")
 
 
 @pytest.mark.parametrize(("size", "shape"), [((2400, 2400), (1800, 766)), ((470, 900), (470, 200))])
@@ -64,6 +64,6 @@ def test_an_own_cover_is_cut_from_the_middle_and_never_enlarged(size, shape):
     picture.paste("blue", (0, size[1] // 4, size[0], size[1] * 3 // 4))
     picture.save(saved := BytesIO(), "PNG")
     own = load_image(saved.getvalue())
-    cover = Image.open(BytesIO(make_cover(post_of("x", own, cover=own.id)).data))
+    cover = Image.open(BytesIO(make_cover(make_post("x", own, cover=own.id)).data))
     assert cover.size == shape
     assert cover.getchannel("R").getextrema()[1] < 10

@@ -5,7 +5,7 @@ import pytest
 
 from publisher.sources import grouping
 from publisher.sources.grouping import group_into_stories
-from tests.support.collected import collected
+from tests.support.stored_items import make_item
 
 # Model-written and model-labelled. A leading # marks a hot-search phrase.
 ONE_EVENT = """
@@ -73,8 +73,8 @@ def pairs(table):
     return [line.split(" | ") for line in table.strip().splitlines()]
 
 
-def make_item(title, **fields):
-    return collected(title.removeprefix("#"), has_page=not title.startswith("#"), **fields)
+def item_from_label(title, **fields):
+    return make_item(title.removeprefix("#"), has_page=not title.startswith("#"), **fields)
 
 
 def are_one_story(*items):
@@ -83,19 +83,21 @@ def are_one_story(*items):
 
 @pytest.mark.parametrize("titles", pairs(TWO_EVENTS), ids=" | ".join)
 def test_different_events_stay_apart(titles):
-    assert not are_one_story(*map(make_item, titles))
+    assert not are_one_story(*map(item_from_label, titles))
 
 
 def test_most_reports_of_one_event_are_joined():
-    missed = [titles for titles in pairs(ONE_EVENT) if not are_one_story(*map(make_item, titles))]
+    missed = [
+        titles for titles in pairs(ONE_EVENT) if not are_one_story(*map(item_from_label, titles))
+    ]
 
     assert len(missed) <= 6, missed
 
 
 def test_a_hot_phrase_joins_the_headline_which_then_leads():
     phrase, headline = (
-        make_item("#云杉地铁全线停运"),
-        make_item("受暴雨影响，云杉市地铁今日全线停运"),
+        item_from_label("#云杉地铁全线停运"),
+        item_from_label("受暴雨影响，云杉市地铁今日全线停运"),
     )
 
     assert [story.items for story in group_into_stories([phrase, headline])] == [(headline, phrase)]
@@ -105,7 +107,8 @@ def test_one_link_is_one_story_whatever_its_titles():
     url = "https://wire.example/a"
 
     assert are_one_story(
-        make_item("Alpha", url=url), make_item("Omega", url=url + "?utm_source=x#comments")
+        item_from_label("Alpha", url=url),
+        item_from_label("Omega", url=url + "?utm_source=x#comments"),
     )
 
 
@@ -113,20 +116,23 @@ def test_a_lead_supplies_what_a_title_leaves_out():
     one, other = "Quillon database repairs corrupt pages", "Quillon database heals itself"
     lead = "The Quillon database now repairs corrupt pages with no operator."
 
-    assert not are_one_story(make_item(one), make_item(other))
-    assert are_one_story(make_item(one), make_item(other, lead=lead))
+    assert not are_one_story(item_from_label(one), item_from_label(other))
+    assert are_one_story(item_from_label(one), item_from_label(other, lead=lead))
 
 
 def test_each_newsroom_may_add_its_own_clause():
-    one = make_item("青岚汽车要展开国际化扩张，拟与当地车企合作")
-    other = make_item("青岚汽车要展开国际化扩张，但这是一件难事", lead="它称会与当地车企合作。")
+    one = item_from_label("青岚汽车要展开国际化扩张，拟与当地车企合作")
+    other = item_from_label(
+        "青岚汽车要展开国际化扩张，但这是一件难事", lead="它称会与当地车企合作。"
+    )
 
     assert are_one_story(one, other)
 
 
 def test_a_version_may_be_written_onto_the_name():
     assert are_one_story(
-        make_item("#QuillonV4视觉模型上线"), make_item("Quillon终于长出眼睛，V4视觉模型上线")
+        item_from_label("#QuillonV4视觉模型上线"),
+        item_from_label("Quillon终于长出眼睛，V4视觉模型上线"),
     )
 
 
@@ -134,16 +140,16 @@ def test_a_boilerplate_lead_joins_nothing():
     lead = "Quillon Cloud news is brought to you by our sponsor. Subscribe to read all of it."
     titles = ["Quillon Cloud opens a region in Chile", "Quillon Cloud opens a region in Kenya"]
 
-    assert not are_one_story(*(make_item(title, lead=lead) for title in titles))
+    assert not are_one_story(*(item_from_label(title, lead=lead) for title in titles))
 
 
 def test_a_vague_item_does_not_chain_two_events():
     old, new = (
-        make_item("Fennel compiler 3.14 released"),
-        make_item("Fennel compiler 3.15 released"),
+        item_from_label("Fennel compiler 3.14 released"),
+        item_from_label("Fennel compiler 3.15 released"),
     )
 
-    stories = group_into_stories([old, make_item("Fennel compiler released"), new])
+    stories = group_into_stories([old, item_from_label("Fennel compiler released"), new])
 
     assert len(stories) == 2
     assert not any({old, new} <= set(story.items) for story in stories)
@@ -152,30 +158,32 @@ def test_a_vague_item_does_not_chain_two_events():
 def test_reports_far_apart_in_time_are_different_events():
     title = "Storm closes the harbour bridge"
 
-    assert are_one_story(make_item(title), make_item(title, days=2))
-    assert not are_one_story(make_item(title), make_item(title, days=30))
-    assert len(group_into_stories(make_item(title, days=days) for days in (0, 2, 4))) == 2
+    assert are_one_story(item_from_label(title), item_from_label(title, days=2))
+    assert not are_one_story(item_from_label(title), item_from_label(title, days=30))
+    assert len(group_into_stories(item_from_label(title, days=days) for days in (0, 2, 4))) == 2
 
 
 def test_each_edition_of_a_column_is_its_own_story():
     title = "What to watch in markets today"
 
-    assert not are_one_story(make_item(title, source="wire"), make_item(title, source="wire"))
     assert not are_one_story(
-        make_item(title, url="https://wire.example/1"),
-        make_item(title, url="https://wire.example/2", days=1),
+        item_from_label(title, source="wire"), item_from_label(title, source="wire")
+    )
+    assert not are_one_story(
+        item_from_label(title, url="https://wire.example/1"),
+        item_from_label(title, url="https://wire.example/2", days=1),
     )
 
 
 def test_forty_reports_of_one_event_are_one_story():
-    assert are_one_story(*(make_item("Storm closes the harbour bridge") for _ in range(40)))
+    assert are_one_story(*(item_from_label("Storm closes the harbour bridge") for _ in range(40)))
 
 
 def test_neither_order_nor_unrelated_items_change_a_story():
-    items = [make_item(title) for titles in pairs(ONE_EVENT) for title in titles]
+    items = [item_from_label(title) for titles in pairs(ONE_EVENT) for title in titles]
     chance = random.Random(1)
     words = [chr(0x5400 + number) for number in range(300)]
-    noise = [make_item("".join(chance.sample(words, 12))) for _ in range(500)]
+    noise = [item_from_label("".join(chance.sample(words, 12))) for _ in range(500)]
 
     mixed = group_into_stories(chance.sample(items + noise, len(items) + len(noise)))
 
@@ -189,7 +197,7 @@ def test_a_title_of_common_words_is_held_against_only_a_few_others(monkeypatch):
         grouping, "Counter", lambda near: looked_at.append(len(near)) or Counter(near)
     )
 
-    group_into_stories([collected(" ".join(chance.sample(words, 10))) for _ in range(1000)])
+    group_into_stories([make_item(" ".join(chance.sample(words, 10))) for _ in range(1000)])
 
     assert len(looked_at) == 1000
     assert max(looked_at) <= 75  # Each of a title's ten words is in about 67 others.

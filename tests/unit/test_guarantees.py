@@ -1,6 +1,6 @@
 import re
 
-from tests.support.needs import ROOT
+from tests.support.prerequisites import ROOT
 
 PAGE = (ROOT / "docs" / "guarantees.md").read_text(encoding="utf-8")
 CITATION = re.compile(r"`(test_\w+)`")

@@ -14,7 +14,7 @@ from publisher.cli import publisher as program
 from publisher.config.settings import Settings
 from publisher.config.workflow import WorkflowSettings
 from publisher.destinations import load_types
-from tests.support.needs import ROOT
+from tests.support.prerequisites import ROOT
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)

@@ -11,7 +11,7 @@ from publisher.memory.prediction import MAX_EXAMPLES, StoryTraits, TrainingExamp
 from publisher.memory.prediction_model import predict_reads
 from publisher.pipeline.collect import rank_stories
 from publisher.sources.ranking import shortlist_stories
-from tests.support.collected import NOW, collected
+from tests.support.stored_items import NOW, make_item
 
 TODAY = NOW.date()
 
@@ -30,7 +30,7 @@ def topic(title, **fields):
 
 
 def story(title, source=None, **fields):
-    return Story((collected(title, source, **fields),))
+    return Story((make_item(title, source, **fields),))
 
 
 def lead_of(first, second, examples, by="promise"):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.needs import ROOT
-from tests.support.surface import public_names
+from tests.support.prerequisites import ROOT
+from tests.support.public_names import list_public_names
 
 FILE = "tests/public_surface.txt"
 LISTED = (ROOT / FILE).read_text().splitlines()
@@ -11,7 +11,7 @@ LISTED = (ROOT / FILE).read_text().splitlines()
 
 @pytest.fixture(scope="module")
 def present():
-    return public_names()
+    return list_public_names()
 
 
 def test_no_public_name_is_gone(present):

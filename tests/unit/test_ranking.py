@@ -4,11 +4,11 @@ from publisher.config.sources import SourceSettings
 from publisher.domain.stories import Item, Listing, Story
 from publisher.sources.ranking import passes_filters, shortlist_stories
 from publisher.storage.sources import listing_to_rows
-from tests.support.collected import NOW, collected
+from tests.support.stored_items import NOW, make_item
 
 
 def story(title="News", source=None, **fields):
-    return Story((collected(title, source, **fields),))
+    return Story((make_item(title, source, **fields),))
 
 
 def source(**fields):
@@ -22,7 +22,7 @@ def rises_in_order(*stories, **options):
 
 def test_independent_reports_beat_echoes_which_beat_one_report():
     def reported(*urls):
-        return Story(tuple(collected("News", url=f"https://{url}") for url in urls))
+        return Story(tuple(make_item("News", url=f"https://{url}") for url in urls))
 
     assert rises_in_order(
         story(),
@@ -83,20 +83,20 @@ def test_one_source_does_not_fill_the_list():
     ],
 )
 def test_words_match_whole_in_either_language(word, title, found):
-    assert passes_filters(collected(title), source(include=[word])) is found
-    assert passes_filters(collected(title), source(exclude=[word])) is not found
+    assert passes_filters(make_item(title), source(include=[word])) is found
+    assert passes_filters(make_item(title), source(exclude=[word])) is not found
 
 
 def test_exclude_wins_and_the_lead_counts_too():
     settings = source(include=["robot"], exclude=["sponsored"])
 
-    assert not passes_filters(collected("Robots", lead="Sponsored post"), settings)
-    assert passes_filters(collected("Harvest", lead="A robot did it."), settings)
-    assert passes_filters(collected("Anything"), source())
+    assert not passes_filters(make_item("Robots", lead="Sponsored post"), settings)
+    assert passes_filters(make_item("Harvest", lead="A robot did it."), settings)
+    assert passes_filters(make_item("Anything"), source())
 
 
 def test_a_word_past_the_lead_does_not_count():
     listing = Listing("Wire", (Item("1", "Robots", text="word " * 100 + "sponsored"),))
     [row] = listing_to_rows(listing, lambda item: item.key, ranked=False).values()
 
-    assert passes_filters(collected("Robots", lead=row["lead"]), source(exclude=["sponsored"]))
+    assert passes_filters(make_item("Robots", lead=row["lead"]), source(exclude=["sponsored"]))

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from lxml import etree
 
-from tests.support.source_command import listed
+from tests.support.source_command import list_source_items
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 FORMATS = ("%Y-%m-%d %H:%M:%S", "%Y/%m/%d %H:%M:%S", "%a, %b %d %Y %I:%M:%S %p")
@@ -70,7 +70,7 @@ def test_every_entry_of_every_feed_has_its_title_link_and_time(real_data, site, 
         body = path.read_bytes()
         origin = site.serve("/blog/feed", body)
         entries = list((json_entries if path.suffix == ".json" else xml_entries)(body, origin))
-        items = listed(home, origin, "--timezone", SHANGHAI.key)
+        items = list_source_items(home, origin, "--timezone", SHANGHAI.key)
         assert len(items) == len(entries) > 0, path.name
         for item, (title, link, written) in zip(items, entries, strict=True):
             title = " ".join(html.unescape(title).split())

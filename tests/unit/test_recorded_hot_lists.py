@@ -9,7 +9,7 @@ import pytest
 
 from publisher.sources.contract import Payload, UnexpectedFormat
 from publisher.sources.reading import SOURCE_TYPES
-from tests.support.source_command import listed
+from tests.support.source_command import list_source_items
 
 SEARCH = "https://s.weibo.com/weibo?q="
 
@@ -89,7 +89,7 @@ def test_every_ordinary_row_has_its_title_link_heat_and_time(
     real_data, home, kind, name, reading, count, has_page
 ):
     path = real_data / "hotlists" / name
-    items = listed(home, str(path), "--type", kind)
+    items = list_source_items(home, str(path), "--type", kind)
     assert [
         (
             item.title,
@@ -109,4 +109,4 @@ def test_every_ordinary_row_has_its_title_link_heat_and_time(
 def test_weibos_visitor_wall_is_an_error(real_data, home):
     wall = real_data / "hotlists" / "weibo_visitor_wall_2026-08-22.html"
     with pytest.raises(UnexpectedFormat, match="visitor page"):
-        listed(home, str(wall), "--type", "weibo")
+        list_source_items(home, str(wall), "--type", "weibo")

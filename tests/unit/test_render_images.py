@@ -22,7 +22,7 @@ from publisher.render.markdown import parse, plain_text
 from publisher.render.published import render_markdown
 from publisher.render.wechat import render_wechat_html
 from publisher.render.wordpress import render_wordpress_html
-from tests.support.rich_article import chart, post_of
+from tests.support.rich_article import chart, make_post
 
 ROOMY = {"max_bytes": 1_000_000, "max_width": 1000, "media_types": (JPEG, PNG)}
 
@@ -110,7 +110,9 @@ def test_an_animation_is_kept_where_it_may_go():
 def test_each_stored_image_is_listed_and_embedded_once():
     image = chart()
     shown = f"image:{image.id}"
-    post = post_of(f"![]({shown}) ![Prices]({shown}) `![x]({shown})` ![y](image:{'0' * 24})", image)
+    post = make_post(
+        f"![]({shown}) ![Prices]({shown}) `![x]({shown})` ![y](image:{'0' * 24})", image
+    )
     assert list_body_images(post) == [(image, "Prices")]
     assert (
         b64decode(embed_images(post)[image.id].url.removeprefix("data:image/png;base64,"))
@@ -139,7 +141,7 @@ def test_a_line_that_looks_like_a_definition_stays():
 @pytest.mark.parametrize("layout", [render_wechat_html, render_wordpress_html, render_markdown])
 def test_a_stored_image_is_shown_where_it_was_placed_or_as_its_alt_text(layout):
     image = chart()
-    post = post_of(f"![Prices](image:{image.id})\n\n![Map](https://example.com/m.png)", image)
+    post = make_post(f"![Prices](image:{image.id})\n\n![Map](https://example.com/m.png)", image)
     assert "https://example.com/p.png" in layout(
         post, {image.id: UploadedImage("https://example.com/p.png")}
     )

@@ -23,8 +23,13 @@ from publisher.render.markdown import plain_text
 from publisher.render.wechat import render_wechat_html
 from publisher.render.wordpress import render_wordpress_html
 from publisher.sources.passages import split_passages
-from tests.support.checking import check_input, source
-from tests.support.large_articles import LARGE, filled, table_head, table_of_figures
+from tests.support.checking import check_input, make_source
+from tests.support.large_articles import (
+    LARGE_ARTICLES,
+    repeat_to_size,
+    table_head,
+    table_of_figures,
+)
 
 
 def read(text):
@@ -42,7 +47,7 @@ def calls(function, *arguments):
 
 
 def check_against_itself(text):
-    return run_code_checks(CheckInput(read(text), [source("\n\n".join(split_passages(text)))]))
+    return run_code_checks(CheckInput(read(text), [make_source("\n\n".join(split_passages(text)))]))
 
 
 @pytest.mark.parametrize(
@@ -67,7 +72,7 @@ def check_against_itself(text):
 )
 def test_what_no_article_has_is_refused_by_name_in_both_languages(name, size, limit):
     with pytest.raises(UsageError, match=f"^a.md .*{limit}") as refusal:
-        read(LARGE[name](size))
+        read(LARGE_ARTICLES[name](size))
 
     assert "limit" not in translate(str(refusal.value), "zh")
     assert " has " not in translate(str(refusal.value), "zh")
@@ -116,9 +121,9 @@ def test_the_bounded_parser_reads_as_the_library_does():
 
 @pytest.mark.parametrize("name", ["table of figures", "quotations", "citations", "Chinese report"])
 def test_four_times_the_text_takes_about_four_times_the_work_to_check(name):
-    check_against_itself(LARGE[name](700))  # Patterns are compiled on first use.
+    check_against_itself(LARGE_ARTICLES[name](700))  # Patterns are compiled on first use.
 
-    few, many = (calls(check_against_itself, LARGE[name](size)) for size in (1500, 6000))
+    few, many = (calls(check_against_itself, LARGE_ARTICLES[name](size)) for size in (1500, 6000))
 
     assert many < 5.5 * few
 
@@ -162,7 +167,9 @@ def test_a_check_stops_after_200_flags_and_says_so():
 
 
 def test_links_take_work_in_step_with_their_number_on_wechat():
-    few, many = (calls(render_wechat_html, post_of(LARGE["links"](size))) for size in (2000, 8000))
+    few, many = (
+        calls(render_wechat_html, post_of(LARGE_ARTICLES["links"](size))) for size in (2000, 8000)
+    )
 
     assert many < 5 * few
 
@@ -185,7 +192,7 @@ def test_a_comparison_of_repetitive_texts_is_bounded_and_still_true():
 
 
 def test_changes_to_a_long_article_are_still_shown_and_merged_one_by_one():
-    base = filled("Paragraph {n} is here.\n\n", 12_000)
+    base = repeat_to_size("Paragraph {n} is here.\n\n", 12_000)
     ours, theirs = base.replace("h 5 is", "h 5 was"), base.replace("h 400 is", "h 400 was")
 
     both = merge_edits(*(Content("A title", text) for text in (base, ours, theirs))).markdown

@@ -5,7 +5,7 @@ from publisher.checks.copying import check_copying
 from publisher.checks.links import check_links
 from publisher.checks.names import check_names
 from publisher.checks.quotes import check_quotes
-from tests.support.checking import check_input, flagged_words, source
+from tests.support.checking import check_input, flagged_words, make_source
 
 EN = (
     "Norvik showed the Lumo X2 and the Tern Pro to the Federal Trade Commission on Monday.\n\n"
@@ -163,7 +163,7 @@ def test_a_run_is_copied_across_sentence_ends_unless_it_is_quoted(evidence):
         flagged_words(check_copying, f"“{run}”\n\n> {run}\n\n`{run}`\n\n```\n{run}\n```", evidence)
         == []
     )
-    assert flagged_words(check_copying, f"## {run}", source(evidence, title=run)) == []
+    assert flagged_words(check_copying, f"## {run}", make_source(evidence, title=run)) == []
 
 
 def test_scare_quotes_do_not_hide_copying():

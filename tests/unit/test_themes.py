@@ -9,13 +9,13 @@ from publisher.domain.errors import SettingsError
 from publisher.i18n import translate
 from publisher.render.styles import read_stylesheet
 from publisher.render.wechat import render_wechat_html
-from tests.support.rich_article import post_of, rich_post
+from tests.support.rich_article import make_post, rich_post
 
 THEMES = get_args(Theme)
 
 
 def style_of(tag, css, markdown="## H\n\n> q"):
-    page = lxml.html.fromstring(render_wechat_html(post_of(markdown), css=css))
+    page = lxml.html.fromstring(render_wechat_html(make_post(markdown), css=css))
     return dict(pair.split(":") for pair in page.find(f".//{tag}").get("style").split(";"))
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 from publisher.domain.posts import Content, Post, Reference, UploadedImage
 from publisher.render.images import load_image
 from publisher.render.wechat import render_wechat_html
-from tests.support.rich_article import chart, post_of
+from tests.support.rich_article import chart, make_post
 
 SOURCES = (
     Reference(1, "First", "https://example.com/1", "One"),
@@ -98,7 +98,7 @@ def test_wrappers_nest_no_deeper_than_wechat_allows(mark):
 
 def test_a_placed_image_has_its_width_its_alt_text_and_its_caption():
     image, alt = chart(), 'a: b; "c" class='
-    post = post_of(f"Before\n![{alt}](image:{image.id} '<Prices>')", image)
+    post = make_post(f"Before\n![{alt}](image:{image.id} '<Prices>')", image)
     html = render_wechat_html(post, {image.id: UploadedImage("https://example.com/a?b&c")})
     shown = tree(html).find(".//img").attrib
     assert (shown["src"], shown["alt"], shown["data-w"]) == (
@@ -114,7 +114,7 @@ def test_a_transparent_image_keeps_a_white_ground_in_dark_mode():
     Image.new("RGBA", (9, 9)).save(saved := BytesIO(), "PNG")
     image = load_image(saved.getvalue())
     html = render_wechat_html(
-        post_of(f"![](image:{image.id})", image), {image.id: UploadedImage("a.png")}
+        make_post(f"![](image:{image.id})", image), {image.id: UploadedImage("a.png")}
     )
     shown = tree(html).find(".//img").attrib
     assert "background:#fff" in shown["style"]

@@ -1,4 +1,4 @@
-"""One run of the pipeline against a model that spoils a share of its replies."""
+"""One run of the pipeline against a model that gives a share of its replies a fault."""
 
 import json
 import re
@@ -9,10 +9,10 @@ from functools import partial
 from random import Random
 
 from publisher.llm.openai_chat import OpenAIChat
-from tests.support.agents import Agents, role_of, sentences_in, stories_in
+from tests.support.agents import Agents, find_role, parse_sentences, parse_stories
+from tests.support.harness import HEADLINES, Harness
 from tests.support.home import TestHome
 from tests.support.model import Calls, ModelStandIn, Says, calls, refusal
-from tests.support.newsroom import HEADLINES, Newsroom
 from tests.support.web import Site
 
 FAULTS = ("bad_json", "unknown_tool", "absurd", "loop", "cut_off", "empty", "http_429", "http_500")
@@ -48,12 +48,14 @@ _ABSURD_ANSWERS = {
     "checker": {"unsupported": [{"n": -7, "reason": "No"}], "supported": [10**30]},
     "mender": {"fixes": [{"n": 10**30, "text": "Anything."}]},
 }
-_SOUND_CALLS = {"topic": ("recall_memory", {"query": "databases"})}
+_VALID_CALLS = {"topic": ("recall_memory", {"query": "databases"})}
 
 
-class SoundAgents(Agents):
+class CorrectAgents(Agents):
+    """Agents that produce the known article, after mending two mistakes in it."""
+
     def topic(self, chat):
-        story = next(n for n, line in stories_in(chat).items() if HEADLINES[0] in line)
+        story = next(n for n, line in parse_stories(chat).items() if HEADLINES[0] in line)
         if len(chat["messages"]) == 2:
             return calls(("read_story", {"story_id": story}))
         return self.picks([story])
@@ -71,33 +73,33 @@ class SoundAgents(Agents):
         return self.verdicts(chat, "secret")
 
     def mender(self, chat):
-        listed = sentences_in(chat).items()
+        listed = parse_sentences(chat).items()
         fixes = [(n, right) for n, text in listed for right in MISTAKES if MISTAKES[right] in text]
         return {"fixes": [{"n": n, "text": right} for n, right in fixes]}
 
 
 class FaultyAgents:
-    """Each reply is spoiled with the chance `share`. A loop also takes the next 1 to 4 replies."""
+    """Each reply has a fault with the chance `share`. A loop also takes the next 1 to 4 replies."""
 
     def __init__(self, model, seed, share):
-        self.sound, self.random, self.share = SoundAgents(model), Random(seed), share
-        self.replies = Counter()  # by role and fault; None for a sound one
+        self.correct, self.random, self.share = CorrectAgents(model), Random(seed), share
+        self.replies = Counter()  # by role and fault; None for a correct one
         self._looping = Counter()
         model.respond = self
 
     def __call__(self, chat):
-        role, fault = role_of(chat), None
+        role, fault = find_role(chat), None
         if self._looping[role]:
             fault = "loop"
         elif self.random.random() < self.share:
             fault = self.random.choice(FAULTS)
         self.replies[role, fault] += 1
-        return getattr(self, fault)(role, self.sound(chat)) if fault else self.sound(chat)
+        return getattr(self, fault)(role, self.correct(chat)) if fault else self.correct(chat)
 
-    def bad_json(self, role, sound):
-        if isinstance(sound, Calls):
-            return calls((sound.wanted[0][0], "{story_id: one,"))
-        text = json.dumps({"article": sound} if isinstance(sound, str) else sound)
+    def bad_json(self, role, correct):
+        if isinstance(correct, Calls):
+            return calls((correct.wanted[0][0], "{story_id: one,"))
+        text = json.dumps({"article": correct} if isinstance(correct, str) else correct)
         return self.random.choice(
             [
                 text.replace('\\"', '"').replace("}", ",}"),
@@ -108,10 +110,10 @@ class FaultyAgents:
             ]
         )
 
-    def unknown_tool(self, role, sound):
+    def unknown_tool(self, role, correct):
         return calls((self.random.choice(["browse", "publish_now", "工具"]), {"url": "x"}))
 
-    def absurd(self, role, sound):
+    def absurd(self, role, correct):
         if role in _ABSURD_ANSWERS and self.random.random() < 0.5:
             return _ABSURD_ANSWERS[role]
         value = self.random.choice([-1, 10**30, "x" * 5000, None, [[]]])
@@ -119,32 +121,32 @@ class FaultyAgents:
             return calls(("read_more", {"source": value, "passage": value}))
         return calls(("read_story", {"story_id": value}))
 
-    def loop(self, role, sound):
+    def loop(self, role, correct):
         self._looping[role] = (self._looping[role] or self.random.randint(2, 5)) - 1
-        return calls(_SOUND_CALLS.get(role, ("read_more", {"source": 1, "passage": 1})))
+        return calls(_VALID_CALLS.get(role, ("read_more", {"source": 1, "passage": 1})))
 
-    def cut_off(self, role, sound):
-        """Within a word, and half the time with no sign of it in `finish_reason`."""
-        if isinstance(sound, Calls):
-            return calls((sound.wanted[0][0], '{"story_'))
-        text = sound if isinstance(sound, str) else json.dumps(sound)
+    def cut_off(self, role, correct):
+        """Stop within a word, half the time with no sign of it in `finish_reason`."""
+        if isinstance(correct, Calls):
+            return calls((correct.wanted[0][0], '{"story_'))
+        text = correct if isinstance(correct, str) else json.dumps(correct)
         end = self.random.choice([found.end() for found in re.finditer(r"\w(?=\w)", text)])
         return Says(text[:end], self.random.choice(["length", "stop"]))
 
-    def empty(self, role, sound):
+    def empty(self, role, correct):
         return Says(self.random.choice([None, "", " \n"]))
 
-    def http_429(self, role, sound):
+    def http_429(self, role, correct):
         wait = self.random.choice([{}, {"Retry-After": "2"}, {"Retry-After": "60"}])
         return refusal(429, "Rate limit reached.", "rate_limit_exceeded", wait)
 
-    def http_500(self, role, sound):
+    def http_500(self, role, correct):
         return refusal(500, "The server had an error.")
 
 
 @dataclass(frozen=True)
-class Ending:
-    """`draft` is judged against the sound replies above, never by the product's own checks.
+class RunEnding:
+    """`draft` is judged against the correct replies above, never by the product's own checks.
 
     valid: the mended article with the publisher's fields, staged in the Markdown folder.
     untitled: the same article, still under the writer's title.
@@ -157,29 +159,30 @@ class Ending:
     replies: Counter
 
 
-def faulty_run(folder, seed, share=0.22):
+def run_with_faulty_model(folder, seed, share=0.22):
+    """Make one seeded run in a new home, and return what kind of draft it left."""
     with Site() as site, ModelStandIn() as model:
-        room = Newsroom(TestHome(folder), site, model)
-        room.configure(topics=1)
+        harness = Harness(TestHome(folder), site, model)
+        harness.configure(topics=1)
 
         def jump(seconds):
-            room.ahead += timedelta(seconds=seconds)
+            harness.clock_offset += timedelta(seconds=seconds)
 
-        room.services = replace(room.services, connect_model=partial(OpenAIChat, sleep=jump))
+        harness.services = replace(harness.services, connect_model=partial(OpenAIChat, sleep=jump))
         agents = FaultyAgents(model, seed, share)
-        run = room.run()
-        room.work(patience=timedelta(hours=1))
-        run = room.store.runs.get(run.id)
-        drafts = [article for article in room.articles(run) if article.revision]
+        run = harness.run()
+        harness.work(max_wait=timedelta(hours=1))
+        run = harness.store.runs.get(run.id)
+        drafts = [article for article in harness.articles(run) if article.revision]
         if not drafts:
-            return Ending(None, False, f"{run.status}: {run.fault}", agents.replies)
-        content, flags = room.content(drafts[0].id), room.flags(drafts[0].id)
-        staged = [file.read_text(encoding="utf-8") for file in room.home.markdown_files]
+            return RunEnding(None, False, f"{run.status}: {run.fault}", agents.replies)
+        content, flags = harness.content(drafts[0].id), harness.flags(drafts[0].id)
+        staged = [file.read_text(encoding="utf-8") for file in harness.home.markdown_files]
         detail = f"{content} {[flag.reason for flag in flags]}"
-        return Ending(_kind_of(content, staged), bool(flags), detail, agents.replies)
+        return RunEnding(_classify_draft(content, staged), bool(flags), detail, agents.replies)
 
 
-def _kind_of(content, staged):
+def _classify_draft(content, staged):
     if content.markdown.strip() != BODY or len(staged) != 1 or BODY[-30:] not in staged[0]:
         return "broken"
     fields = {name: getattr(content, name) for name in PACKAGING} | {"tags": list(content.tags)}

@@ -1,4 +1,4 @@
-"""Imports once what forked commands would each import for themselves."""
+"""The fork server imports this once, so that forked commands start with everything imported."""
 
 import gc
 import pkgutil

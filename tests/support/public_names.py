@@ -28,13 +28,14 @@ from publisher.destinations.wordpress.settings import VIEWS_SETTINGS
 _ALWAYS_REFUSED = {"setting publisher.yaml destinations.<wechat>.release = auto"}
 
 
-def public_names():
+def list_public_names():
+    """Return every public command, setting, step, route, metric and export."""
     names = {*_commands(program, "publisher"), *_settings(), *_steps(), *_desk(), *_exports()}
     return names - _ALWAYS_REFUSED
 
 
-def commands_that_act():
-    """Those that are not a group of others, as typed after `publisher`."""
+def list_leaf_commands():
+    """Return the commands that are not a group of others, as typed after `publisher`."""
     lines = _commands(program, "publisher")
     paths = {line.removeprefix("command ") for line in lines if not re.search(" [-<]", line)}
     leaves = (path for path in paths if not any(each.startswith(f"{path} ") for each in paths))
@@ -76,18 +77,18 @@ def _keys(section, prefix):
         nests_itself = section in get_args(field.annotation)
         listed_by_kind = (section, name) == (Settings, "destinations")
         if not (nests_itself or listed_by_kind):
-            yield from _beneath(field.annotation, prefix + name)
+            yield from _nested_keys(field.annotation, prefix + name)
 
 
-def _beneath(kind, path):
+def _nested_keys(kind, path):
     origin, parts = get_origin(kind), get_args(kind)
     if origin is Literal:
         yield from (f"{path} = {value}" for value in parts)
     elif origin is dict:
-        yield from _beneath(parts[1], f"{path}.*")
+        yield from _nested_keys(parts[1], f"{path}.*")
     elif origin:
         for part in parts[:1] if origin is Annotated else parts:
-            yield from _beneath(part, path)
+            yield from _nested_keys(part, path)
     elif isinstance(kind, type) and issubclass(kind, Enum):
         yield from (f"{path} = {each.value}" for each in kind)
     elif isinstance(kind, type) and issubclass(kind, BaseModel):

@@ -16,29 +16,31 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from tests.support.needs import ROOT, lacking
+from tests.support.prerequisites import ROOT, skip_for_lack_of
 from tests.support.web import Reply, Site
 
 _TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "publisher-service"
 _ABSOLUTE = re.compile(r"(?<![\w.])/(?:source|opt/publisher|opt/postgres|newsroom)\b")
 
 
-def service_tool(name):
+def find_service_tool(name):
+    """Return the path of something that scripts/service-tools fetches, or skip the test."""
     if not (_TOOLS / name).exists():
-        lacking(f"{_TOOLS / name}", "scripts/service-tools")
+        skip_for_lack_of(f"{_TOOLS / name}", "scripts/service-tools")
     return _TOOLS / name
 
 
-def instructions():
+def read_dockerfile():
+    """Return the Dockerfile's instructions, each as its keyword and the rest."""
     text = re.sub(r"^#.*\n", "", (ROOT / "Dockerfile").read_text(), flags=re.MULTILINE)
     return [tuple(line.split(" ", 1)) for line in text.replace("\\\n", "").splitlines() if line]
 
 
-class Mirror(Site):
+class PackageMirror(Site):
     """A package index of the wheels that scripts/service-tools fetched."""
 
     def __init__(self):
-        wheels = service_tool("wheels")
+        wheels = find_service_tool("wheels")
         super().__init__()
         self.wheels = {wheel.name: wheel for wheel in wheels.glob("*.whl")}
 
@@ -51,7 +53,9 @@ class Mirror(Site):
         return Reply(f"<!DOCTYPE html>{links}", headers={"Content-Type": "text/html"})
 
 
-class Image:
+class DockerImage:
+    """A folder in which the Dockerfile's instructions have been followed."""
+
     def __init__(self, root):
         self.root = root
         self.user = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
@@ -61,14 +65,14 @@ class Image:
         self._new_stage()
 
     def build(self, proxy, **arguments):
-        """Docker passes a proxy to every RUN."""
+        """Follow the Dockerfile. As with Docker, every RUN is given the proxy."""
         self.proxy, self.arguments = proxy, arguments
-        for keyword, rest in instructions():
+        for keyword, rest in read_dockerfile():
             self._follow(keyword, self._moved(rest))
         return self
 
     def start(self, command=None, environment=None, **options):
-        """Without a `command`, the image's own."""
+        """Start a command as the image's user, or else the image's own command."""
         ids = {"user": self.user.pw_uid, "group": self.user.pw_gid, "extra_groups": []}
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options
         return subprocess.Popen(
@@ -81,6 +85,7 @@ class Image:
         )
 
     def run(self, command=None, environment=None, code=0, **options):
+        """Run a command to its end, check its exit code, and return its output."""
         with self.start(command, environment, **options) as process:
             try:
                 out, _ = process.communicate(timeout=600)
@@ -90,6 +95,7 @@ class Image:
         return out
 
     def own(self, folder):
+        """Give a folder and all in it to the image's user."""
         folder.mkdir(exist_ok=True)
         for path in (folder, *folder.rglob("*")):
             os.lchown(path, self.user.pw_uid, self.user.pw_gid)

@@ -10,8 +10,8 @@ NOW = datetime(2026, 8, 22, 12, tzinfo=UTC)
 _ids = count(1)
 
 
-def collected(title, source=None, *, lead="", url=None, days=0, has_page=True, standing=None):
-    """By default it has a source and a site of its own."""
+def make_item(title, source=None, *, lead="", url=None, days=0, has_page=True, standing=None):
+    """Make a stored item. By default it has a source and a site of its own."""
     number = next(_ids)
     source = source or f"source{number}"
     url = url or f"https://{source}.example/{number}"

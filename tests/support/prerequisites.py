@@ -8,7 +8,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-def lacking(what, how_to_get_it):
+def skip_for_lack_of(what, how_to_get_it):
+    """Skip the test and say how to get what it needs. In CI, fail it instead."""
     message = f"needs {what}: {how_to_get_it}"
     if os.environ.get("CI"):
         pytest.fail(message)
