@@ -35,7 +35,7 @@ class ReportBuilder:
         """Return the input for checking this content: the text with the article's sources."""
         return replace(self.template, content=content)
 
-    def unjudged_sentences(self, content: Content, report: Report) -> list[Sentence]:
+    def list_unjudged_sentences(self, content: Content, report: Report) -> list[Sentence]:
         """List the sentences that a model should judge and has not yet."""
         claims = [] if self.skip_reason else list_claims(self.build_input(content))
         return [sentence for sentence in claims if sentence.raw not in report.judged]
@@ -67,7 +67,7 @@ class ReportBuilder:
         accepted = {flag.key: flag.accepted_by for flag in earlier.flags}
         flags = [replace(flag, accepted_by=accepted.get(flag.key)) for flag in flags]
         flags.sort(key=lambda flag: order.get(flag.sentence, -1))
-        if unjudged := self.unjudged_sentences(content, earlier):
+        if unjudged := self.list_unjudged_sentences(content, earlier):
             reason = failure or msg(
                 "No model has judged {count} sentence(s) against their sources yet.",
                 count=len(unjudged),

@@ -46,7 +46,7 @@ def save_edit(
     notice = build_ai_notice(workflow.settings, article, authors, directed, generated)
     draft = Draft(content, editor, Origin.EDITOR, report, notice)
     services.store.review.revise(article, draft, already_out=already_out)
-    if not report_builder.unjudged_sentences(content, report):
+    if not report_builder.list_unjudged_sentences(content, report):
         return None
     edited = services.store.articles.get(article.id)
     return queue_follow_up_run(services, workflow, "check", EditorRequest(edited, editor))

@@ -103,7 +103,7 @@ class _KnownNames:
         }
         self._answers: dict[str, bool] = {}
 
-    def has(self, word: str) -> bool:
+    def includes(self, word: str) -> bool:
         """Return whether the word is common or in the sources in some form. Caches the answer."""
         if word not in self._answers:
             self._answers[word] = self._look_up(word)
@@ -114,7 +114,7 @@ class _KnownNames:
         return _initials(phrase) in self._acronyms
 
     def _look_up(self, word: str) -> bool:
-        """Compute `has` without the cache."""
+        """Compute `includes` without the cache."""
         key = normalize_text(word)
         if {key, key.removesuffix("s")} & _COMMON_WORDS or key in self._translated:
             return True
@@ -159,7 +159,7 @@ def _unknown_names(
             word[0].isupper() and len(word) > 1 and (in_chinese or (capitals_tell and not opens))
         )
         is_cut_short = text.startswith("...", end) and known.wording.find_end(word, cut=True)
-        if is_name and start not in excused and not is_cut_short and not known.has(word):
+        if is_name and start not in excused and not is_cut_short and not known.includes(word):
             joins = spans and text[spans[-1][1] : start] == " "
             spans.append((spans.pop()[0] if joins else start, end))
         elif previous and _is_unknown_edition(previous, found, known):

@@ -73,13 +73,13 @@ class RawMarkdown:
         """Return the position in `clean` at which a line starts."""
         return self._lines[min(line, len(self._lines) - 1)]
 
-    def between(self, start: int, end: int) -> str:
+    def text_between(self, start: int, end: int) -> str:
         """Return the text as typed between two positions in `clean`."""
         return self._markdown[self._kept[start] : self._kept[end - 1] + 1] if start < end else ""
 
     def line(self, number: int) -> str:
         """Return a line as typed, counted from 0, without the space around it."""
-        return self.between(self.line_start(number), self.line_start(number + 1)).strip()
+        return self.text_between(self.line_start(number), self.line_start(number + 1)).strip()
 
 
 def enforce_size_limits(markdown: str) -> None:
@@ -181,7 +181,7 @@ def _raw_texts(
         cursor += len(line[0])
     for start, end in spans:
         first, last = (shifts[bisect_right(starts, at) - 1] for at in (start, end - 1))
-        yield raw_markdown.between(start + first, end + last)
+        yield raw_markdown.text_between(start + first, end + last)
 
 
 def _build_sentence(raw: str, tree: SyntaxTreeNode, place: Place) -> Sentence:

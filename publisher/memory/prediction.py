@@ -149,13 +149,13 @@ class PastPerformance:
             for name in set(each.traits.sources):
                 self._by_source[name].append(each)
 
-    def outlook(self, story: StoryTraits, score: float) -> Outlook:
+    def build_outlook(self, story: StoryTraits, score: float) -> Outlook:
         """Return a story's expected reads, with the strongest trait that agrees with `score`."""
         agreeing = [each for each in self._trait_records(story) if each and each.errors * score > 0]
         best = max(agreeing, key=lambda each: abs(each.errors), default=None)
         return Outlook(exp(score), len(self._examples), best)
 
-    def formats(self) -> list[TraitRecord]:
+    def list_format_records(self) -> list[TraitRecord]:
         """List the records of the formats that clearly did better or worse than usual."""
         found = (
             self._summarize_trait(

@@ -117,7 +117,10 @@ class Recall:
         entries = self.index.store.search_index
         scores = self._keyword_scores(query)
         waiting = self.try_semantic(lambda semantic: semantic.catch_up(_SECONDS_TO_EMBED))
-        near = self.try_semantic(lambda semantic: semantic.nearest(*semantic.embed([query]))) or {}
+        near = (
+            self.try_semantic(lambda semantic: semantic.find_nearest(*semantic.embed([query])))
+            or {}
+        )
         for entry_id, similarity in near.items():
             if similarity >= _MIN_SIMILARITY:
                 scores[entry_id] = scores.get(entry_id, 0) + similarity

@@ -78,7 +78,7 @@ class SemanticIndex:
                 break
         return max(waiting, 0)
 
-    def nearest(self, query: Vector) -> dict[int, float]:
+    def find_nearest(self, query: Vector) -> dict[int, float]:
         """Return the similarity of the entries nearest to the query vector, by their ids."""
         import numpy as np  # slow to load
 

@@ -33,7 +33,7 @@ from publisher.i18n import msg
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.fallbacks import record_shortfall, shorten_until_accepted, with_fallback
 from publisher.pipeline.judge import Verdicts, judge_sentences, select_passages
-from publisher.pipeline.warm_up import background_executor, prerender_title_card
+from publisher.pipeline.warm_up import background_executor
 
 # Past these, a patched article would only look sound, so the editor sees it as it is.
 MAX_MENDED = 20
@@ -158,10 +158,9 @@ class ArticleChecker:
                 self.report_builder.build_input(content), partial(ask, branch), sentences, divisor
             )
 
-        sentences = self.report_builder.unjudged_sentences(content, earlier)
+        sentences = self.report_builder.list_unjudged_sentences(content, earlier)
         with background_executor() as background:
             by_code = background.submit(copy_context().run, self.report_builder.by_code, content)
-            background.submit(prerender_title_card, context, content, language)
             flags = shorten_until_accepted(journal, judge_in_batches)
         judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
         known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)

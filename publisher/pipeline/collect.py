@@ -41,7 +41,7 @@ _MAX_STORIES = 300  # the best by the other signals
 _MAX_RESULTS = 3 * MAX_EXAMPLES  # an article has one for each destination
 _MAX_HINTS = 5
 _MIN_HINT_RATIO = 1.15  # times the usual reads, either way
-MAX_UNLISTED = timedelta(days=7)  # An item that no poll has seen for longer is not news.
+MAX_UNLISTED_AGE = timedelta(days=7)  # An item that no poll has seen for longer is not news.
 SHORTLIST_SIZE = 20
 SHORTLIST_BY_DAY = 42
 _MAX_BROKEN_NOTED = _MAX_REPEATS_NOTED = 10
@@ -57,7 +57,7 @@ class Forecast:
     outlooks: dict[int, Outlook] = field(default_factory=dict)  # by story id
     formats: tuple[TraitRecord, ...] = ()
 
-    def hints(self) -> dict[int, Outlook]:
+    def select_hints(self) -> dict[int, Outlook]:
         """Return the few clearest and largest forecasts, by story id, to show the topic agent."""
         sizes = {
             story_id: max(each.times, 1 / each.times)
@@ -102,8 +102,10 @@ def rank_stories(
     promise = {story_id: each.promise for story_id, each in predicted.items()}
     best = shortlist_stories(pool, now, size, sources=sources, interests=interests, promise=promise)
     past = PastPerformance(examples)
-    outlooks = {each.id: past.outlook(traits[each.id], predicted[each.id].score) for each in best}
-    return best, Forecast(outlooks, tuple(past.formats()))
+    outlooks = {
+        each.id: past.build_outlook(traits[each.id], predicted[each.id].score) for each in best
+    }
+    return best, Forecast(outlooks, tuple(past.list_format_records()))
 
 
 @dataclass(frozen=True)
@@ -157,7 +159,7 @@ def _shortlist_stories(context: StepContext, task: Task) -> tuple[tuple[Candidat
     workflow, now = context.run.workflow, context.services.clock()
     covered = context.store.articles.covered(workflow)
     max_age = None if load_pasted_links(context) else context.settings.max_age
-    listed_since = None if max_age else now - MAX_UNLISTED
+    listed_since = None if max_age else now - MAX_UNLISTED_AGE
     items = context.store.items.of_sources(workflow, list(sources), listed_since)
     stories = [
         story

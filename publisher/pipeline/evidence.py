@@ -53,7 +53,7 @@ class FoundLeads:
     problem: str | None = None  # why the web could not be searched
 
 
-def lead_from_item(context: StepContext, collected: StoredItem) -> Lead:
+def build_lead(context: StepContext, collected: StoredItem) -> Lead:
     """Turn a collected item into a lead, honouring its source's `read_pages` setting."""
     sources = [each for each in context.all_sources if each.key == collected.source]
     allowed = all(each.read_pages for each in sources)
@@ -109,7 +109,7 @@ def _search_collected_items(context: StepContext, query: str) -> list[Lead]:
     """Return leads for the collected items that are relevant to the query, the best first."""
     wanted, sources = extract_query_terms(query), [source.key for source in context.sources]
     candidates = context.store.items.search(context.run.workflow, sources, wanted, _MAX_CANDIDATES)
-    leads = [lead_from_item(context, each) for each in candidates if each.has_page or each.lead]
+    leads = [build_lead(context, each) for each in candidates if each.has_page or each.lead]
     scored = [(score_relevance(wanted, lead.item.title, lead.item.text), lead) for lead in leads]
     ranked = sorted(scored, key=lambda pair: -pair[0])
     return [lead for score, lead in ranked if score >= _MIN_RELEVANCE]
@@ -153,9 +153,7 @@ def gather_evidence(
 
     A hot-search phrase has no page, so it is always searched for.
     """
-    leads = deduplicate_leads(
-        [lead_from_item(context, item) for item in story.items[: 2 * MAX_LEADS]]
-    )
+    leads = deduplicate_leads([build_lead(context, item) for item in story.items[: 2 * MAX_LEADS]])
     own = read_leads(context, leads[:MAX_LEADS], limit)
     if len(own.documents) >= enough and any(lead.item.has_page for lead in leads):
         return own

@@ -26,12 +26,12 @@ from publisher.pipeline.custom.read_folder import read_folder
 from publisher.pipeline.custom.research import research
 from publisher.pipeline.custom.save import save
 from publisher.pipeline.custom.variables import (
+    build_task_variables,
     find_step,
     find_step_shape,
     follows_item_by_item,
     is_condition_met,
     render_step_template,
-    task_variables,
     to_public_item,
     to_public_output,
 )
@@ -158,13 +158,11 @@ def _run_step(context: StepContext, task: Task) -> object:
     if when != "after" or runner.confirms_own_result:
         return run()
     result = task.journal.once("result", "result", JsonValue, lambda: to_json(run()))  # type: ignore[arg-type]
-    whole = step.for_each is None
-    shown = (
-        to_public_output(context, step.name, result)
-        if whole
-        else to_public_item(context, shape.gives, result)
-    )
     if result is not None:
+        if step.for_each is None:
+            shown = to_public_output(context, step.name, result)
+        else:
+            shown = to_public_item(context, shape.gives, result)
         _confirm_or_halt(context, task, Question("after", step.name, shown))
     return result
 
@@ -188,7 +186,7 @@ def _preview_input(context: StepContext, task: Task) -> JsonValue:
             key: mask_known(render_step_template(context, task, step.options[key], key))
             for key in keys
         }
-    values = task_variables(context, task)
+    values = build_task_variables(context, task)
     if step.for_each is not None:
         return to_json(values["item"])
     return {name: values[name] for name in list(task.inputs)[:1]}

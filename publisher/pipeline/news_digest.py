@@ -13,7 +13,7 @@ from publisher.domain.text import detect_language, one_line, shorten
 from publisher.i18n import join, msg, translate
 from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.evidence import lead_from_item, read_lead
+from publisher.pipeline.evidence import build_lead, read_lead
 from publisher.render.escaping import escape_text, format_link
 
 MAX_DIGEST_STORIES = 8
@@ -49,7 +49,7 @@ def _store_document(context: StepContext, item: StoredItem) -> int:
 
     A story with no text is still worth its headline and link.
     """
-    if found := read_lead(context, lead_from_item(context, item), prefer_page=False).documents:
+    if found := read_lead(context, build_lead(context, item), prefer_page=False).documents:
         return found[0]
     bare = Document(
         item.title, item.url, item.source_name, item.published, context.services.clock(), ()

@@ -19,9 +19,9 @@ from publisher.pipeline.evidence import (
     MAX_DOCUMENTS,
     MAX_LINKS,
     Evidence,
+    build_lead,
     gather_article_evidence,
     gather_evidence,
-    lead_from_item,
     load_pasted_links,
     read_leads,
     search_for_evidence,
@@ -188,7 +188,7 @@ def build_requested_topic(context: StepContext, shortlist: Shortlist, links: Sto
     """Build the editor's own topic, reading its sources from their links or from a search."""
     subject = context.snapshot.topic
     if links:
-        leads = [lead_from_item(context, item) for item in links.items]
+        leads = [build_lead(context, item) for item in links.items]
         evidence = read_leads(context, leads, MAX_LINKS)
     else:
         evidence = search_for_evidence(context, subject or "")

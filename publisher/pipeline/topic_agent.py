@@ -109,7 +109,10 @@ class TopicChooser:
 
         stories = [_story_for_prompt(context, each) for each in self.offered.values()]
         instructions = context.prompt("pick", self.language)
-        readers = {"outlooks": self.forecast.hints(), "format_records": self.forecast.formats}
+        readers = {
+            "outlooks": self.forecast.select_hints(),
+            "format_records": self.forecast.formats,
+        }
         agent = context.agent(self.task, "topic", instructions, Picks, tools)
 
         def ask(journal: Journal, divisor: int) -> Picks:

@@ -1,4 +1,4 @@
-"""Does slow imports and drawing in the background, while a run waits for sources or a model."""
+"""Does slow imports in the background, while a run waits for sources or a model."""
 
 import time
 from collections.abc import Iterator
@@ -8,10 +8,7 @@ from functools import cache
 from importlib import import_module
 from threading import Event, Thread
 
-from publisher.domain.posts import Content
-from publisher.domain.text import Language
 from publisher.llm.openai_chat import sdk_import_lock
-from publisher.pipeline.context import StepContext
 
 _LATER = ("genai_prices.data", "trafilatura", "publisher.checks.report")
 _FOR_COVERS = ("publisher.render.cover", "budoux")
@@ -47,13 +44,3 @@ def background_executor() -> Iterator[Executor]:
             yield background
         finally:
             answered.set()
-
-
-def prerender_title_card(context: StepContext, content: Content, language: Language) -> None:
-    """Draw the article's title card now if a destination will need one, so that it is cached."""
-    home, ours = context.services.home, context.settings.destinations
-    needed = any(each.needs_cover for name, each in home.destinations.items() if name in ours)
-    if needed and not (content.cover or home.settings.covers):
-        from publisher.render.cover import draw_title_card
-
-        draw_title_card(content.title, language)

@@ -34,7 +34,7 @@ from publisher.engine.graph import Task
 from publisher.i18n import msg
 from publisher.pipeline.confirmations import build_tool_confirmer
 from publisher.pipeline.context import StepContext, resolve_step_options
-from publisher.pipeline.custom.variables import render_step_template, task_variables
+from publisher.pipeline.custom.variables import build_task_variables, render_step_template
 from publisher.plugins.authoring import Doubt, Item, Reads
 from publisher.plugins.calling import PluginCode, iter_validated
 from publisher.plugins.errors import PluginContractError
@@ -207,7 +207,7 @@ def _run_step(code: PluginCode, context: StepContext, task: Task) -> JsonValue:
 
     A step with side effects is skipped in a dry run.
     """
-    values = task_variables(context, task)
+    values = build_task_variables(context, task)
     manuscript = from_json(Manuscript, task.item) if "article" in code.parameters else None
     offered = {
         "inputs": {name: values[name] for name in task.inputs},
@@ -255,7 +255,9 @@ def _run_side_effect_once(
     item = sha256(json.dumps(task.item, sort_keys=True).encode()).hexdigest()[:16]
     journal = task.journal.within(f"{code.name} {item}")
     shown = (
-        {"item": to_json(task_variables(context, task)["item"])} if task.item is not None else {}
+        {"item": to_json(build_task_variables(context, task)["item"])}
+        if task.item is not None
+        else {}
     )
     effect = SideEffect(journal, context.step.name, shown, build_tool_confirmer(context, task))
 

@@ -22,7 +22,7 @@ from publisher.engine.redo import is_being_redone
 from publisher.i18n import msg
 from publisher.pipeline.confirmations import build_tool_confirmer
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.custom.variables import render_step_template, run_variables
+from publisher.pipeline.custom.variables import build_run_variables, render_step_template
 from publisher.pipeline.evidence import find_leads
 from publisher.pipeline.recall import build_step_recall
 from publisher.sources import pages
@@ -88,7 +88,7 @@ def resolve_tools(context: StepContext, task: Task, names: Sequence[str]) -> lis
             settings = helper.as_step(name)
             where = msg("The instructions of agent {name}", name=name)
             instructions = render_template_text(
-                settings.instructions or "", run_variables(context), where
+                settings.instructions or "", build_run_variables(context), where
             )
             built = _build_agent(replace(context, step=settings), task, instructions)
             found.append(AgentTool(built, helper.description))

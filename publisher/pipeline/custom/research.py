@@ -34,7 +34,7 @@ from publisher.pipeline.custom.variables import render_step_template
 from publisher.pipeline.evidence import (
     MAX_LINKS,
     Evidence,
-    lead_from_item,
+    build_lead,
     load_pasted_links,
     read_leads,
 )
@@ -221,7 +221,7 @@ def research(context: StepContext, task: Task) -> ResearchOutput:
 def _read_pasted_links(context: StepContext) -> Evidence:
     """Read and store the pages that the editor gave with `--source`."""
     links = load_pasted_links(context)
-    leads = [lead_from_item(context, item) for item in links.items] if links else []
+    leads = [build_lead(context, item) for item in links.items] if links else []
     return read_leads(context, leads, MAX_LINKS)
 
 

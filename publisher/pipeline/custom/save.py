@@ -12,7 +12,7 @@ from publisher.domain.errors import PermanentError
 from publisher.engine.graph import Task
 from publisher.i18n import msg
 from publisher.pipeline.context import StepContext, parse_step_options
-from publisher.pipeline.custom.variables import render_step_template, task_variables
+from publisher.pipeline.custom.variables import build_task_variables, render_step_template
 from publisher.render.escaping import escape_text
 
 _MAX_NAME_LENGTH = 60  # Even at 4 bytes a character, file systems take it.
@@ -22,7 +22,9 @@ def save(context: StepContext, task: Task) -> dict[str, str]:
     """Run the save step: fill in the template and write it to a Markdown file, unless a dry run."""
     options = parse_step_options(context, SaveOptions)
     where = msg("The text of step {name}", name=context.step.name)
-    text = render_template_text(options.text, task_variables(context, task), where, _escape_value)
+    text = render_template_text(
+        options.text, build_task_variables(context, task), where, _escape_value
+    )
     name = re.sub(r"[^\w.]+", "-", render_step_template(context, task, options.file, "file"))
     path = options.folder / f"{name[:_MAX_NAME_LENGTH].strip('.-') or context.step.name}.md"
     if context.run.dry_run:

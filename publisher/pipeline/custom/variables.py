@@ -30,7 +30,7 @@ def find_step(context: StepContext, name: str) -> StepSettings:
     return next(each for each in context.settings.steps if each.name == name)
 
 
-def run_variables(context: StepContext) -> dict[str, Any]:
+def build_run_variables(context: StepContext) -> dict[str, Any]:
     """Return the template variables that are the same throughout a run."""
     return {
         "topic": context.snapshot.topic,
@@ -42,7 +42,7 @@ def run_variables(context: StepContext) -> dict[str, Any]:
     }
 
 
-def task_variables(context: StepContext, task: Task) -> dict[str, Any]:
+def build_task_variables(context: StepContext, task: Task) -> dict[str, Any]:
     """Return a task's template variables: its inputs, item and failures, and the run's own."""
     outputs = {
         name: to_public_output(context, name, output) for name, output in task.inputs.items()
@@ -56,14 +56,14 @@ def task_variables(context: StepContext, task: Task) -> dict[str, Any]:
         for each in task.failures
     ]
     item = _public_task_item(context, context.step.name, task.item)
-    return outputs | run_variables(context) | {"item": item, "failures": failures}
+    return outputs | build_run_variables(context) | {"item": item, "failures": failures}
 
 
 def render_step_template(context: StepContext, task: Task, template: str, key: str) -> str:
     """Render a template with the task's variables. `key` names the setting in any error."""
     return render_template_text(
         template,
-        task_variables(context, task),
+        build_task_variables(context, task),
         msg("The {key} of step {name}", key=key, name=context.step.name),
     )
 
@@ -71,7 +71,7 @@ def render_step_template(context: StepContext, task: Task, template: str, key: s
 def is_condition_met(context: StepContext, task: Task) -> bool:
     """Tell whether the step's `when` condition holds for this task, or it has none."""
     when, where = context.step.when, msg("The when of step {name}", name=context.step.name)
-    return when is None or evaluate_condition(when, task_variables(context, task), where)
+    return when is None or evaluate_condition(when, build_task_variables(context, task), where)
 
 
 def to_public_output(context: StepContext, name: str, output: JsonValue) -> JsonValue:
