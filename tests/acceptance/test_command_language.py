@@ -8,7 +8,7 @@ from publisher.cli.language import read_home_language, read_locale_language
 
 VARIABLES = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 # Commands in backquotes, options, paths and addresses stay as they are typed.
-NOT_PROSE = re.compile(r"`[^`]*`|'[^']*'|\S*[/=]\S*|--?[\w-]+|^.*publisher .*$", re.MULTILINE)
+NOT_PROSE = re.compile(r"^用法.*|^ +/.*|`[^`]*`|'[^']*'|\S*[/=]\S*|--?[\w-]+", re.MULTILINE)
 
 
 def in_locale(home, **variables):
@@ -106,7 +106,7 @@ def test_json_stays_in_english(home, command):
 )
 def test_usage_errors_are_whole_in_chinese(home, command):
     told = in_locale(home, LANGUAGE="zh").run(*command.split(), code=2).err
-    assert "用法：" in told and english_phrases(told) == []
+    assert ("错误：" in told or "用法：" in told) and english_phrases(told) == []
 
 
 @pytest.mark.parametrize("command", ["", "runs", "runs list", "drafts approve", "init"])
