@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import mean
 
 from publisher.domain.stories import StoredItem
-from publisher.jobs.tuning import tune_the_process
+from publisher.jobs.tuning import tune_process
 from publisher.sources.grouping import group_into_stories
 
 SMALL, LARGE = 2_000, 20_000
@@ -72,7 +72,7 @@ def main() -> int:
     """Run the benchmark, print its figures, and return 1 if a target is missed."""
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    tune_the_process()  # as every command does
+    tune_process()  # as every command does
     items = make_items([read_titles(Path(name)) for name in sys.argv[1:]])
     rounds = [(time_small_batches(items), time_grouping(items)) for _ in range(ROUNDS)]
     small, large = map(min, zip(*rounds, strict=True))

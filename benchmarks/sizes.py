@@ -20,7 +20,7 @@ from publisher.actions.article_files import parse_article_file
 from publisher.checks.report import run_code_checks
 from publisher.domain.posts import Content, Post
 from publisher.domain.time import system_clock
-from publisher.jobs.tuning import tune_the_process
+from publisher.jobs.tuning import tune_process
 from publisher.render.limits import MAX_CHARACTERS
 from publisher.render.wechat import render_wechat_html
 from publisher.render.wordpress import render_wordpress_html
@@ -137,7 +137,7 @@ def main() -> int:
     parser.add_argument("--uses", nargs="+", choices=USES, default=list(USES))
     parser.add_argument("--save-on-desk", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
-    tune_the_process()  # as every command does
+    tune_process()  # as every command does
     if given.save_on_desk:
         return save_on_desk(Path.cwd())
     names = given.inputs or [*LARGE_ARTICLES, "ordinary"]

@@ -31,7 +31,7 @@ from publisher.domain.readings import ReadsRow
 from publisher.jobs.allocator import return_large_blocks
 from publisher.jobs.logs import log_to_console
 from publisher.jobs.maintenance import back_up_and_prune
-from publisher.jobs.tuning import tune_the_process
+from publisher.jobs.tuning import tune_process
 from publisher.pipeline.learn import queue_learning
 from tests.support.agents import Agents, get_task
 from tests.support.feeds import rss
@@ -124,7 +124,7 @@ def main() -> int:
     if given.months < 3 or len(rows) < given.months * DAYS_A_MONTH * NEW_A_DAY:
         parser.error(f"give at least 3 months, and {NEW_A_DAY} rows for each day")
     log_to_console(logging.ERROR)
-    tune_the_process()  # The daemon does all three.
+    tune_process()  # The daemon does all three.
     return_large_blocks()
     gc.freeze()
     names, months = [field.name for field in fields(DayMeasurement)], []

@@ -10,7 +10,7 @@ from publisher.cli.invocation import Invocation, common_options
 from publisher.cli.language import translate_click, translate_help
 from publisher.domain.errors import Fault, PublisherError, UsageError
 from publisher.i18n import msg
-from publisher.jobs.tuning import tune_the_process
+from publisher.jobs.tuning import tune_process
 
 # Name: its module, and its line in the help.
 _COMMANDS = {
@@ -65,7 +65,7 @@ def publisher() -> None:
 
 def main() -> None:
     """Run the command line, and turn its outcome into a message and an exit code."""
-    tune_the_process()
+    tune_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -60,6 +60,7 @@ def _count_open_flags(services: Services, article: Article) -> int | None:
 
 
 def _delivery_to_json(services: Services, delivery: Delivery) -> dict[str, object]:
+    """Return the state of an article at one destination as JSON."""
     theirs = delivery.conflict.content if delivery.conflict else None
     return {
         "destination": delivery.destination,

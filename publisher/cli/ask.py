@@ -95,6 +95,7 @@ def _read_questions(invocation: Invocation) -> Iterator[str]:
 
 
 def _is_interactive(invocation: Invocation) -> bool:
+    """Tell whether a person is at the terminal, and so can be prompted."""
     return sys.stdin.isatty() and sys.stdout.isatty() and not invocation.as_json
 
 

@@ -24,7 +24,7 @@ from publisher.cli.flag_views import flag_to_json, format_report_lines
 from publisher.cli.init_answers import LANGUAGE, get_terminal_language
 from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.run_views import raise_for_runs
-from publisher.cli.scaffold import program_as_invoked, render_scaffold, write_new
+from publisher.cli.scaffold import find_program_command, render_scaffold, write_new
 from publisher.cli.waiting import wait_for_run, wait_for_work
 from publisher.config.home import Home, model_from_variables, read_variables
 from publisher.domain.errors import UsageError
@@ -77,6 +77,7 @@ def demo(invocation: Invocation, language: Language | None) -> None:
 
 
 def _print_first_article(invocation: Invocation, services: Services, run: Run) -> None:
+    """Print the first article that the demo's run wrote, as a Markdown file."""
     for article in [each for each in services.store.articles.of_run(run.id) if each.revision][:1]:
         revision = services.store.articles.revision(article.id, article.revision)
         invocation.say(
@@ -120,7 +121,7 @@ def _print_next_steps(
     invocation: Invocation, services: Services, run: Run, planted: int, path: Path
 ) -> None:
     """Create the demo's desk login, and print it with the commands to try next."""
-    program, password = program_as_invoked(), generate_password()
+    program, password = find_program_command(), generate_password()
     at_home = f"{program} --home {shlex.quote(str(path))}"
     login = {"name": add_editor(services.store, _EDITOR, password), "password": password}
     invocation.result["desk"] = login | {"command": f"{at_home} serve"}

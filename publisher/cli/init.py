@@ -28,7 +28,8 @@ from publisher.cli.init_files import (
     write_home,
 )
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.scaffold import program_as_invoked
+from publisher.cli.language import read_home_language
+from publisher.cli.scaffold import find_program_command
 from publisher.config.fields import match_ignoring_case
 from publisher.config.home import read_variables
 from publisher.config.templates import STARTERS
@@ -85,6 +86,7 @@ def init(
         )
     home = read_home(invocation)
     settings = home.workflow(name).settings
+    invocation.choose_language(read_home_language(home.path))
     if prompts:
         written += copy_prompts(path / "workflows" / name / "prompts", settings.language)
     invocation.result = {"home": str(home.path), "written": [str(each) for each in written]}
@@ -92,7 +94,7 @@ def init(
         join("\n", (msg("Wrote {path}", path=each) for each in written))
         or msg("Already set up: no change.")
     )
-    program = program_as_invoked()
+    program = find_program_command()
     program += f" --home {shlex.quote(str(path))}" if invocation.home else ""
     workflow_argument = f" {shlex.quote(name)}" if len(home.workflow_names()) > 1 else ""
     invocation.say()

@@ -19,7 +19,13 @@ from publisher.cli.init_answers import (
     InitAnswers,
     get_terminal_language,
 )
-from publisher.cli.scaffold import add_lines, make_folder, render_scaffold, variable_line, write_new
+from publisher.cli.scaffold import (
+    add_lines,
+    format_env_line,
+    make_folder,
+    render_scaffold,
+    write_new,
+)
 from publisher.config.fields import normalize_key
 from publisher.config.files import read_text
 from publisher.config.home import DEFAULT_WORKFLOW, read_variables
@@ -187,10 +193,10 @@ def _build_env_lines(
     off = "# " if answers.model and not _is_model_ready(answers, variables) else ""
     for name, value in (("LLM_BASE_URL", answers.base_url), ("LLM_MODEL", answers.model)):
         if name not in variables:
-            lines.append(off + variable_line(name, value or ""))
+            lines.append(off + format_env_line(name, value or ""))
         elif value and value != variables[name]:
             raise SettingsError(
                 msg("{name} is already set, in .env or the environment. Remove it.", name=name)
             )
     unsaved = (name for name in _SECRET_VARIABLES if name not in saved)
-    return lines + [variable_line(name, answers.secrets.get(name, "")) for name in unsaved]
+    return lines + [format_env_line(name, answers.secrets.get(name, "")) for name in unsaved]

@@ -297,6 +297,7 @@ def _format_reads(reading: Reading) -> str:
 
 
 def _reading_to_json(services: Services, reading: Reading) -> dict[str, object]:
+    """Return a post's read count and other figures as JSON."""
     return {
         "article": str(reading.article_id) if reading.article_id else None,
         "destination": reading.destination or None,
@@ -308,6 +309,7 @@ def _reading_to_json(services: Services, reading: Reading) -> dict[str, object]:
 
 
 def _sync_result_to_json(services: Services, synced: SyncResult) -> dict[str, object]:
+    """Return the read counts fetched from one destination as JSON, with any failure."""
     return {
         "workflow": synced.workflow,
         "destination": synced.destination,

@@ -82,6 +82,8 @@ def report(
 
 
 def _report_to_json(services: Services, summary: WorkflowReport) -> dict[str, object]:
+    """Return a workflow's report on readers, approvals, costs and models as JSON."""
+
     def results_to_json(results: Sequence[PostResult]) -> list[dict[str, object]]:
         return [
             {

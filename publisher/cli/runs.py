@@ -40,7 +40,7 @@ from publisher.pipeline.confirmations import find_topic_confirmation
 from publisher.runs.daily_cap import reached_daily_cap
 
 _MAX_PREVIEW_CHARACTERS = 110
-# The rest of a journal is internal, so scripts are not views it to rely on.
+# The rest of a journal is internal, so scripts are not given it to rely on.
 _PUBLIC_FIELDS = {
     "prompt": ("agent", "instructions", "task"),
     "turn": (
@@ -208,6 +208,7 @@ def _format_today(services: Services) -> str:
 
 
 def _task_to_json(services: Services, task: TaskRecord) -> dict[str, Any]:
+    """Return a task of a run as JSON, with its status, timing, tokens and events."""
     events = [event_to_json(each) | _timing_to_json(services, each.entry) for each in task.events]
     return (
         {
@@ -231,11 +232,12 @@ def _timing_to_json(services: Services, entry: Entry) -> dict[str, Any]:
     """Return a journal entry's start time and duration as JSON."""
     return {
         "started": format_iso_time(services, entry.started_at),
-        "seconds": _duration_seconds(entry),
+        "seconds": _measure_seconds(entry),
     }
 
 
-def _duration_seconds(entry: Entry) -> float:
+def _measure_seconds(entry: Entry) -> float:
+    """Return how long a journal entry's work took."""
     return round((entry.finished_at - entry.started_at).total_seconds(), 3)
 
 
@@ -244,7 +246,7 @@ def _format_task(task: TaskRecord, entries: Sequence[Entry]) -> str:
     about = {
         "task": format_task_name(task.entry.key, entries),
         "status": format_label(task.entry.kind),
-        "seconds": _duration_seconds(task.entry),
+        "seconds": _measure_seconds(task.entry),
     }
     if tokens := task.usage.tokens:
         return msg("{task}: {status}, {seconds:.1f} s, {tokens:,} tokens", tokens=tokens, **about)
@@ -264,7 +266,7 @@ def print_event(invocation: Invocation, event: TaskEvent, *, full: bool) -> None
 def _format_event_heading(event: TaskEvent) -> str:
     """Say what a task's event was, such as a model's turn, and how long it took."""
     kind, details, usage = event.entry.kind, event.details, event.usage
-    about = {"name": _format_event_name(event.name), "seconds": _duration_seconds(event.entry)}
+    about = {"name": _format_event_name(event.name), "seconds": _measure_seconds(event.entry)}
     if kind == "note":
         return "! " + str(details["text"])
     if kind == "prompt":

@@ -15,6 +15,7 @@ from publisher.i18n import msg
 
 
 def _comment_out(block: str, unless: bool) -> str:
+    """Turn the lines of an indented YAML block into comments, unless told to keep them."""
     return block if unless else re.sub(r"(?m)^  ", "  # ", block)
 
 
@@ -91,7 +92,7 @@ def add_lines(path: Path, lines: list[str], *, private: bool = False) -> list[Pa
     return [path]
 
 
-def variable_line(name: str, value: str) -> str:
+def format_env_line(name: str, value: str) -> str:
     """Return a `NAME=value` line for .env, with the value quoted if it needs that."""
     if re.fullmatch(r"[\w./:-]*", value):
         return f"{name}={value}"
@@ -99,7 +100,7 @@ def variable_line(name: str, value: str) -> str:
     return f'{name}="{escaped}"'
 
 
-def program_as_invoked() -> str:
+def find_program_command() -> str:
     """Return the shell command that starts this program, for printing commands to paste.
 
     After `make demo`, the program is not on the PATH.

@@ -22,7 +22,7 @@ from publisher.jobs.logs import log_to_console
 from publisher.jobs.settings_watch import SettingsWatch
 
 _RETRY_SECONDS = 1
-_WAITING = "It starts by itself once this is corrected."
+_WAITING = msg("It starts by itself once this is corrected.")
 
 log = structlog.get_logger()
 
@@ -46,9 +46,9 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
     gc.freeze()  # Else a full collection walks every loaded library, in the middle of some page.
     log_to_console(logging.INFO)
     with serve_in_background(app, host, port) as bound:
-        own = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # "::" takes no IPv4.
-        own = f"[{own}]" if ":" in own else own
-        address = services.home.settings.desk.public_url or f"http://{own}:{bound}"
+        local_host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # "::" takes no IPv4.
+        local_host = f"[{local_host}]" if ":" in local_host else local_host
+        address = services.home.settings.desk.public_url or f"http://{local_host}:{bound}"
         invocation.say(msg("The desk is at {address}", address=address))
         if not services.store.editors.all():
             invocation.say(
@@ -85,6 +85,7 @@ def _wait_for_settings(
             except SettingsError as error:
                 if mistakes[-1:] != [str(error)]:
                     mistakes.append(str(error))
+                    invocation.say(msg("Error: {message}", message=error), _WAITING)
                     log_to_console(logging.INFO)
                     log.error("daemon.waiting", error=str(error), reason=_WAITING)
                     if len(mistakes) == 1 and port is not None:

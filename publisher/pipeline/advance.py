@@ -17,7 +17,6 @@ from publisher.i18n import join, msg
 from publisher.pipeline.fallbacks import list_open_shortfalls
 from publisher.pipeline.graph import build_steps
 from publisher.pipeline.retry import build_finishing_steps
-from publisher.pipeline.warm_up import preload_modules
 from publisher.runs.renamed_workflows import RENAMED, describe_open_rename
 from publisher.runs.snapshot import Snapshot
 from publisher.storage.journals import RunEntries
@@ -48,8 +47,6 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
             log.warning("run.waiting", error=question)
             return
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
-        if snapshot.uses_model and not run.follow_up:
-            preload_modules(any(each.needs_cover for each in services.home.destinations.values()))
         journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
         try:
             leased = services.under(run_lease(run))

@@ -1,6 +1,7 @@
 """The check step: code and a model look for unsupported claims, and the writer mends them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import replace
 from functools import cached_property, partial
@@ -33,7 +34,6 @@ from publisher.i18n import msg
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.fallbacks import record_shortfall, shorten_until_accepted, with_fallback
 from publisher.pipeline.judge import Verdicts, judge_sentences, select_passages
-from publisher.pipeline.warm_up import background_executor
 
 # Past these, a patched article would only look sound, so the editor sees it as it is.
 MAX_MENDED = 20
@@ -159,7 +159,7 @@ class ArticleChecker:
             )
 
         sentences = self.report_builder.list_unjudged_sentences(content, earlier)
-        with background_executor() as background:
+        with ThreadPoolExecutor(1) as background:
             by_code = background.submit(copy_context().run, self.report_builder.by_code, content)
             flags = shorten_until_accepted(journal, judge_in_batches)
         judged = (*earlier.judged, *(sentence.raw for sentence in sentences))

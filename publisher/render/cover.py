@@ -59,7 +59,7 @@ def make_cover(post: Post) -> StoredImage:
     return load_image(encode_pixels(ImageOps.fit(decode_upright(own), size), JPEG))
 
 
-@lru_cache(maxsize=32)  # A run draws its cards ahead of their delivery.
+@lru_cache(maxsize=32)  # A delivery and the desk may each ask for the same card.
 def draw_title_card(title: str, language: Language) -> bytes:
     """Draw a PNG cover that shows the title. The same title always gives the same card."""
     font = ImageFont.truetype(str(FONT_PATH), 100, index=_SIMPLIFIED_CHINESE_FACE)
