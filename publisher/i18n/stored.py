@@ -3,14 +3,16 @@
 import json
 from typing import Any
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import SchemaSerializer, core_schema
 
 from publisher.i18n.message import STORED_ID, Msg
+
+_ANY = SchemaSerializer(core_schema.any_schema(), {"ser_json_inf_nan": "null"})
 
 
 def dump_json(value: object) -> str:
     """Write a value as JSON text for storage. Dataclasses, models and times are converted too."""
-    plain = to_jsonable_python(value, context=STORED_ID, inf_nan_mode="null", by_alias=False)
+    plain = _ANY.to_python(value, mode="json", context=STORED_ID)
     return json.dumps(plain, ensure_ascii=False)
 
 
