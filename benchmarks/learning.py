@@ -19,8 +19,8 @@ from statistics import fmean, quantiles
 from benchmarks.replay import (
     START,
     WARM_UP_DAYS,
-    Candidate,
     Day,
+    TableRow,
     daily_gains,
     make_story,
     read_rows,
@@ -97,7 +97,7 @@ def replay_gains(days: Sequence[Day], seed: int) -> list[float]:
     return daily_gains(days, replay(days, seed))
 
 
-def shuffle_reads(rows: Sequence[Candidate], seed: int) -> list[Candidate]:
+def shuffle_reads(rows: Sequence[TableRow], seed: int) -> list[TableRow]:
     """Deal the reads out to the rows at random, so that there is nothing to learn."""
     reads = random.Random(f"reads {seed}").sample([row.reads for row in rows], len(rows))
     return [replace(row, reads=count) for row, count in zip(rows, reads, strict=True)]
@@ -121,7 +121,7 @@ def measure_new_users(days: Sequence[Day], history: int) -> str:
     return f"{math.exp(fmean(found)):.2f} (eight in ten get {low:.2f} to {high:.2f})"
 
 
-def measure_ranking_cost(rows: Sequence[Candidate], articles: int) -> str:
+def measure_ranking_cost(rows: Sequence[TableRow], articles: int) -> str:
     """Describe the CPU time and memory of ranking 300 stories against so many past articles."""
     results = [
         PostResult(
@@ -141,7 +141,7 @@ def measure_ranking_cost(rows: Sequence[Candidate], articles: int) -> str:
     return f"{seconds:.2f} s of CPU, {peak / 1e6:.0f} MB"
 
 
-def measure_table(rows: Sequence[Candidate]) -> list[float]:
+def measure_table(rows: Sequence[TableRow]) -> list[float]:
     """Print a table's figures, and return each day's gain, averaged over the seeds."""
     days = split_into_days(rows)
     half = len(days) // 2

@@ -32,7 +32,7 @@ START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
-class Candidate:
+class TableRow:
     """One row of the table: a story that could be picked, and the reads that it got."""
 
     id: str
@@ -41,7 +41,7 @@ class Candidate:
     reads: float
 
 
-Day = Sequence[Candidate]
+Day = Sequence[TableRow]
 
 
 class SimulatedAccount:
@@ -52,7 +52,7 @@ class SimulatedAccount:
         self.topics: dict[int, Topic] = {}
         self._curves: list[ReadsCurve] = []
 
-    def publish(self, rows: Sequence[Candidate], day: date, *, imported: bool = False) -> None:
+    def publish(self, rows: Sequence[TableRow], day: date, *, imported: bool = False) -> None:
         """Add a day's articles with their reads, and score again those that they affect."""
         for row in rows:
             number, reads = len(self.results) + 1, round(row.reads)
@@ -70,7 +70,7 @@ class SimulatedAccount:
             )
 
 
-def read_rows(path: Path) -> list[Candidate]:
+def read_rows(path: Path) -> list[TableRow]:
     """Read the table, and raise `ValueError` on a missing column or a bad count of reads."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         table = csv.DictReader(file, restval="")
@@ -86,17 +86,17 @@ def read_rows(path: Path) -> list[Candidate]:
                 reads = math.nan
             if not 0 <= reads < math.inf:
                 raise ValueError(f"line {table.line_num} has {cells['reads']!r} for its reads")
-            rows.append(Candidate(cells["id"], cells["title"], cells.get("source", ""), reads))
+            rows.append(TableRow(cells["id"], cells["title"], cells.get("source", ""), reads))
         return rows
 
 
-def split_into_days(rows: Sequence[Candidate]) -> list[Day]:
+def split_into_days(rows: Sequence[TableRow]) -> list[Day]:
     """Split the rows into days of candidates. Rows that do not fill a last day are left out."""
     return [rows[at : at + CANDIDATES] for at in range(0, len(rows) - CANDIDATES + 1, CANDIDATES)]
 
 
 def replay(
-    days: Sequence[Day], seed: int, picks: int = PICKS, history: Sequence[Candidate] = ()
+    days: Sequence[Day], seed: int, picks: int = PICKS, history: Sequence[TableRow] = ()
 ) -> list[Day]:
     """Rank each day's candidates with what earlier picks revealed, and return each day's picks.
 

@@ -50,7 +50,7 @@ def highlight_sentence(flags: Sequence[Flag]) -> Markup:
     spans = [span for flag in flags for span in _find_spans(flag.doubted, sentence)]
     unsupported = (flag.passage for flag in flags if flag.kind == "unsupported" and flag.passage)
     if not spans and (passage := next(unsupported, None)):
-        spans = [left for left, _ in _differing_spans(sentence, passage)]
+        spans = [span for span, _ in _differing_spans(sentence, passage)]
     return _highlight(sentence, spans)
 
 

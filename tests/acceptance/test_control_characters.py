@@ -3,7 +3,7 @@
 from publisher.articles.metadata import clean_field
 from publisher.domain.posts import Content, Post
 from publisher.domain.time import system_clock
-from publisher.jobs.logs import _as_line
+from publisher.jobs.logs import _format_line
 from publisher.pipeline.write import WrittenArticle
 from publisher.render.wordpress import render_wordpress_html
 
@@ -44,7 +44,7 @@ def test_json_output_escapes_them(home):
 
 
 def test_a_log_line_escapes_them():
-    assert _as_line(None, "info", {"error": CONTROLS}) == r'{"error": "\u202e\u009b"}'
+    assert _format_line(None, "info", {"error": CONTROLS}) == r'{"error": "\u202e\u009b"}'
 
 
 def test_one_written_as_an_entity_or_in_an_address_is_dropped_too():

@@ -12,7 +12,7 @@ from tests.support.feeds import rss
 from tests.support.model import calls
 from tests.support.prerequisites import ROOT
 from tests.support.public_names import list_leaf_commands
-from tests.support.wechat_statistics import WeChatStatistics
+from tests.support.wechat_statistics import StatisticsStandIn
 
 FILE = "tests/public_json.txt"
 # They run until stopped, or need PostgreSQL.
@@ -161,7 +161,7 @@ def sent_under_other_titles(harness, editor, wechat):
     harness.clock_offset, wechat.clock = timedelta(days=-9), harness.clock
     destinations = {"mp": wechat.settings(), "files": {"type": "markdown", "folder": "out"}}
     harness.configure(destinations, topics=1, schedule="0 8 1 1 *", steps=CONFIRMING)
-    statistics = WeChatStatistics(wechat)
+    statistics = StatisticsStandIn(wechat)
     for title, retitled in (("Harbour news", "渡轮起飞了"), ("Orchard news", "果园丰收了")):
         editor.approve(article := editor.add(replace(SAMPLE_CONTENT, title=title)))
         statistics.read(wechat.send(wechat.place_of(title)[0]), 64, title=retitled)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.editor import SAMPLE_CONTENT
 from tests.support.home import wait_for
-from tests.support.wechat_statistics import CALL, WeChatStatistics
+from tests.support.wechat_statistics import CALL, StatisticsStandIn
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def sent(harness, editor, wechat):
     harness.clock_offset, wechat.clock = timedelta(days=-9), harness.clock
     harness.configure({"mp": wechat.settings()})
     editor.approve(article := editor.add())
-    statistics = WeChatStatistics(wechat)
+    statistics = StatisticsStandIn(wechat)
     statistics.read(wechat.send(wechat.place_of(SAMPLE_CONTENT.title)[0]), 64, title="渡轮起飞了")
     editor.look(article)
     harness.clock_offset = timedelta()

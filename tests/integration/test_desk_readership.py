@@ -10,7 +10,7 @@ from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow
 from tests.support.editor import SAMPLE_CONTENT
 from tests.support.readership import ReadershipActions
-from tests.support.wechat_statistics import WeChatStatistics
+from tests.support.wechat_statistics import StatisticsStandIn
 
 
 @pytest.fixture
@@ -149,7 +149,7 @@ def test_older_posts_are_paged_and_in_the_download_of_all_time(harness, readers,
 def test_sync_now_fetches_reads(harness, wechat, readers, mei):
     wechat.clock = harness.clock
     harness.configure({"mp": wechat.settings()})
-    WeChatStatistics(wechat).own("By hand", 80)
+    StatisticsStandIn(wechat).own("By hand", 80)
     readers.wait(2)
 
     page = mei.get("/readership").press("Sync now")

@@ -7,7 +7,7 @@ CUT_SHORT = f"# {TITLE}\n\n{BODY.removesuffix(' making backups.')}"
 
 
 @pytest.mark.parametrize("seed", range(1, 5))  # Seed 0 happens to draw no fault.
-def test_a_run_with_faulty_replies_ends_in_the_draft_that_sound_ones_give(tmp_path, seed):
+def test_a_run_with_faulty_replies_ends_in_the_draft_that_correct_ones_give(tmp_path, seed):
     ending = run_with_faulty_model(tmp_path, seed)
 
     assert any(fault for _, fault in ending.replies)

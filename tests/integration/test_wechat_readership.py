@@ -11,7 +11,7 @@ from publisher.domain.errors import NotFound, UsageError
 from publisher.domain.posts import Content
 from tests.support.editor import SAMPLE_CONTENT
 from tests.support.readership import ReadershipActions
-from tests.support.wechat_statistics import CALL, WeChatStatistics
+from tests.support.wechat_statistics import CALL, StatisticsStandIn
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def readers(harness, wechat):
 
 @pytest.fixture
 def statistics(wechat):
-    return WeChatStatistics(wechat)
+    return StatisticsStandIn(wechat)
 
 
 @pytest.fixture

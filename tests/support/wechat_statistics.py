@@ -21,7 +21,7 @@ class ReadArticle:
         return round(self.readers * (1 - 0.5 ** (age + 1)))
 
 
-class WeChatStatistics:
+class StatisticsStandIn:
     """Rows are cumulative, one a day, and ready at 08:00 in Beijing on the next."""
 
     def __init__(self, account):

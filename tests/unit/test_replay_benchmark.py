@@ -16,7 +16,7 @@ def rows():
     chance = random.Random(0)
     subjects = chance.choices(["robots", "trains", "drones", "lasers", "quilts"], k=800)
     return [
-        replay.Candidate(
+        replay.TableRow(
             str(n), f"New {each}", "", chance.randint(50, 150) * (1 + 3 * (each == "robots"))
         )
         for n, each in enumerate(subjects)

@@ -9,7 +9,7 @@ import pytest
 from publisher.config.home import Home
 from publisher.domain.errors import PublisherError, SettingsError
 from publisher.domain.secrets import mask_known, redact, register_secret
-from publisher.jobs.logs import _as_line
+from publisher.jobs.logs import _format_line
 
 BLOG = "destinations:\n  blog:\n    url: https://blog.example.com\n    type: wordpress\n"
 
@@ -83,7 +83,7 @@ def test_a_short_secret_is_masked_in_errors_and_in_the_log(home, short, said, sh
     home.write("publisher.yaml", f"{BLOG}    user: me\n    password: '{short}'")
     Home.load(home.path, {})
     assert str(PublisherError(said)) == (shown or said)
-    assert json.loads(_as_line(None, "", {"error": said})) == {"error": shown or said}
+    assert json.loads(_format_line(None, "", {"error": said})) == {"error": shown or said}
     assert mask_known(said) == said  # as for an article
 
 

@@ -181,6 +181,7 @@ class _Converter(MarkdownConverter):
     convert_em = convert_s = convert_strong
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Write a link, or only its text if its address is not safe."""
         address, words = str(el.get("href", "")).strip(), text.strip()
         if not words or "_noformat" in parent_tags or not SAFE_LINK.match(address):
             return text
@@ -201,6 +202,7 @@ class _Converter(MarkdownConverter):
     convert_video = convert_audio = convert_iframe
 
     def convert_code(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Write inline code, between more backticks than it holds."""
         if "_noformat" in parent_tags or not text.strip():
             return text
         code = re.sub("\n", " ", el.get_text())
@@ -209,6 +211,7 @@ class _Converter(MarkdownConverter):
         return f"{ticks}{pad}{code}{pad}{ticks}"
 
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Write a fenced code block, with its language if a class names one."""
         lines = el.find_all("code", recursive=False)
         # WeChat's own code box has a `code` element for each line.
         code = "\n".join(map(_code_text, lines)) if len(lines) > 1 else _code_text(el)
@@ -217,6 +220,7 @@ class _Converter(MarkdownConverter):
         return f"\n\n{fence}{named[1] if named else ''}\n{code}\n{fence}\n\n" if code else ""
 
     def convert_p(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Write a paragraph, as a list item if it was recognised as one."""
         if "_inline" in parent_tags:
             return f" {text.strip()} "
         marker = f"{el['marker']} " if el.has_attr("marker") else ""
