@@ -18,6 +18,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+import feedparser
 import tiktoken
 from langchain_openai import ChatOpenAI
 
@@ -25,7 +26,8 @@ from benchmarks import langchain_peer
 from publisher.domain.citations import CITATION_GROUP
 from publisher.jobs.logs import log_to_console
 from publisher.net.http import Http
-from publisher.sources.pages import read_page
+from publisher.sources.contract import Payload
+from publisher.sources.pages import parse_page, read_page
 from tests.support.agents import Agents, find_role, get_task, parse_sentences, parse_stories
 from tests.support.feeds import serve_real_feed
 from tests.support.harness import Harness
@@ -107,10 +109,22 @@ class RecordedSources:
     def __init__(self, folder: Path, site: Site) -> None:
         self.site = site
         files = [folder / "feeds" / f"{name}.xml" for name in FEEDS]
+        self.bodies = [(folder / "pages" / f"{name}.html").read_bytes() for name in PAGES]
         self.served = [serve_real_feed(site, file) for file in files]
         self.feeds = {f"https://{f.stem[3:]}.com/feed": f.read_bytes() for f in files}
-        self.bodies = [(folder / "pages" / f"{name}.html").read_bytes() for name in PAGES]
+        self._retitle_entries()
         self.pages: dict[str, str] = {}  # an entry's link, to the text of the page behind it
+
+    def _retitle_entries(self) -> None:
+        """Give three entries the pages' titles, since a page about another subject is refused."""
+        url, feed = list(self.feeds.items())[-1]
+        served = self.site.pages[self.served[-1].removeprefix(self.site.url)]
+        undated = [e for e in feedparser.parse(feed).entries if "1970" in e.published]
+        for entry, body in zip(undated, self.bodies, strict=False):
+            title = parse_page(Payload(body, "https://page.example/", "text/html")).title
+            old, new = entry.title.encode(), title.encode()
+            served.body, feed = served.body.replace(old, new), feed.replace(old, new)
+        self.feeds[url] = feed
 
     def place_pages(self, stories: dict[int, str]) -> list[int]:
         """Put the recorded pages behind the first offered entries of the last feed.
@@ -125,6 +139,14 @@ class RecordedSources:
             url = self.site.serve("/" + link.partition("//")[2], page)
             self.pages[link] = read_page(url, Http().trusting([url])).text
         return list(links)[: len(PAGES)]
+
+    def find_readable(self, stories: dict[int, str]) -> list[int]:
+        """List the offered stories of the first feed, which carries whole articles.
+
+        A pick with no readable source would send the topic agent round again.
+        """
+        entries = langchain_peer.parse_entries(next(iter(self.feeds.values())))
+        return [n for n, line in stories.items() if any(e["title"] in line for e in entries)]
 
     def count_shown_characters(self, shown: str) -> int:
         """Count the pages' characters that a prompt shows, whatever lies between their clauses."""
@@ -142,7 +164,7 @@ class ScriptedAgents(Agents):
 
     def topic(self, chat: Chat) -> object:
         first, *also = placed = self.sources.place_pages(parse_stories(chat))
-        others = [n for n in parse_stories(chat) if n not in placed]
+        others = [n for n in self.sources.find_readable(parse_stories(chat)) if n not in placed]
         picks = [{"story_id": first, "format": "roundup", "also": also}]
         picks += [{"story_id": n, "format": "analysis"} for n in others[:2]]
         return {"topics": [pick | topic for pick, topic in zip(picks, TOPICS, strict=True)]}
