@@ -4,7 +4,7 @@ from pathlib import Path
 
 from publisher.app import Services
 from publisher.config.fields import did_you_mean, match_ignoring_case
-from publisher.domain.errors import Refused, UsageError
+from publisher.domain.errors import Refused, UsageError, describe_os_error
 from publisher.domain.text import one_line
 from publisher.i18n import join, msg
 from publisher.runs.renamed_workflows import RENAMED
@@ -69,5 +69,5 @@ def _rename_folder(folder: Path, name: str) -> None:
         folder.rename(target)
     except OSError as error:
         raise UsageError(
-            msg("Cannot rename {folder}: {reason}.", folder=folder, reason=error.strerror)
+            msg("Cannot rename {folder}: {reason}.", folder=folder, reason=describe_os_error(error))
         ) from None

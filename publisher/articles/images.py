@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from publisher.app import Services
-from publisher.domain.errors import OutsideError, UsageError
+from publisher.domain.errors import OutsideError, UsageError, describe_os_error
 from publisher.domain.posts import SCHEME, STORED_IMAGE, Content
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import msg
@@ -203,7 +203,9 @@ def _read_image_file(location: str, folder: Path | None) -> bytes:
             with path.open("rb") as file:
                 return file.read(MAX_IMAGE_BYTES + 1)
     except OSError as error:
-        raise UsageError(msg("It cannot be read: {reason}.", reason=error.strerror)) from None
+        raise UsageError(
+            msg("It cannot be read: {reason}.", reason=describe_os_error(error))
+        ) from None
     raise UsageError(
         msg("There is no such file. A relative path starts from {folder}.", folder=folder)
     )

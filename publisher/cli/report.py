@@ -18,7 +18,7 @@ from publisher.cli.formats import READERSHIP_FIGURES, format_cost, format_iso_da
 from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.labels import format_label
-from publisher.domain.errors import UsageError
+from publisher.domain.errors import UsageError, describe_os_error
 from publisher.domain.readings import PostResult
 from publisher.i18n import join, msg
 
@@ -60,7 +60,7 @@ def report(
             file.write_bytes(format_report_csv(summary))
         except OSError as error:
             raise UsageError(
-                msg("Cannot write {file}: {reason}.", file=file, reason=error.strerror)
+                msg("Cannot write {file}: {reason}.", file=file, reason=describe_os_error(error))
             ) from None
         invocation.tell(msg("Saved {file}.", file=file))
     if invocation.as_json:

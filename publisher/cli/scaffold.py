@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from publisher.config.files import read_text
 from publisher.config.yaml_file import format_yaml_value
-from publisher.domain.errors import UsageError
+from publisher.domain.errors import UsageError, describe_os_error
 from publisher.i18n import msg
 
 
@@ -46,7 +46,7 @@ def write_new(path: Path, text: str, mode: int = 0o666) -> list[Path]:
             msg(
                 "Cannot write {path}: {reason}. Use another --home.",
                 path=path,
-                reason=error.strerror,
+                reason=describe_os_error(error),
             )
         ) from None
     return [path]
@@ -60,7 +60,7 @@ def make_folder(path: Path) -> list[Path]:
         path.mkdir()
     except OSError as error:
         raise UsageError(
-            msg("Cannot make {path}: {reason}.", path=path, reason=error.strerror)
+            msg("Cannot make {path}: {reason}.", path=path, reason=describe_os_error(error))
         ) from None
     return [path]
 
@@ -87,7 +87,7 @@ def add_lines(path: Path, lines: list[str], *, private: bool = False) -> list[Pa
                 file.write(missing)
     except OSError as error:
         raise UsageError(
-            msg("Cannot add to {path}: {reason}.", path=path, reason=error.strerror)
+            msg("Cannot add to {path}: {reason}.", path=path, reason=describe_os_error(error))
         ) from None
     return [path]
 

@@ -15,7 +15,7 @@ from waitress.wasyncore import close_all
 from publisher.desk.localization import get_language
 from publisher.desk.monitoring import make_health_app
 from publisher.desk.security import add_security_headers, is_from_private_network
-from publisher.domain.errors import UsageError
+from publisher.domain.errors import UsageError, describe_os_error
 from publisher.i18n import join, msg, translate
 
 _THREADS = 8
@@ -41,7 +41,7 @@ def serve_in_background(app: Flask, host: str, port: int, name: str = "desk") ->
             clear_untrusted_proxy_headers=False,  # `security` decides what to believe of them.
         )
     except (OSError, ValueError) as error:
-        why = getattr(error, "strerror", None) or error
+        why = describe_os_error(error) if isinstance(error, OSError) else error
         problem = msg(
             "Cannot listen on {host}:{port}: {reason}.",
             host=host,

@@ -8,7 +8,7 @@ from typing import Any
 
 import structlog
 
-from publisher.domain.errors import SettingsError
+from publisher.domain.errors import SettingsError, describe_os_error
 from publisher.domain.secrets import redact_error
 from publisher.domain.text import escape_controls
 from publisher.i18n import msg
@@ -56,7 +56,7 @@ def log_to_file(path: Path) -> None:
             msg(
                 "publisher.yaml: log_file: cannot write to {path}: {reason}.",
                 path=path,
-                reason=error.strerror,
+                reason=describe_os_error(error),
             )
         ) from None
     handler = ConcurrentRotatingFileHandler(

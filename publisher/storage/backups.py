@@ -14,7 +14,7 @@ from tempfile import mkstemp
 from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
-from publisher.domain.errors import Refused, StorageError
+from publisher.domain.errors import Refused, StorageError, describe_os_error
 from publisher.i18n import msg
 from publisher.storage.database import BUSY_SECONDS, connect_without_migrating, to_storage_error
 from publisher.storage.postgres import display_name
@@ -56,7 +56,7 @@ def back_up(place: Path | URL, target: Path) -> Path:
             else:
                 copy_sqlite(place, aside)
     except (OSError, sqlite3.Error) as error:
-        why = getattr(error, "strerror", None) or error
+        why = describe_os_error(error) if isinstance(error, OSError) else error
         raise StorageError(
             msg("Cannot make the backup {target}: {reason}.", target=target, reason=why)
         ) from None
@@ -105,7 +105,7 @@ def delete_files(folder: Path, *patterns: str) -> None:
             file.unlink()
     except OSError as error:
         raise StorageError(
-            msg("Cannot tidy {folder}: {reason}.", folder=folder, reason=error.strerror)
+            msg("Cannot tidy {folder}: {reason}.", folder=folder, reason=describe_os_error(error))
         ) from None
 
 

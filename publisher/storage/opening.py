@@ -11,7 +11,7 @@ from filelock import FileLock
 from sqlalchemy import URL, text
 from sqlalchemy.exc import DBAPIError
 
-from publisher.domain.errors import Refused, SettingsError, StorageError
+from publisher.domain.errors import Refused, SettingsError, StorageError, describe_os_error
 from publisher.domain.time import Clock
 from publisher.i18n import msg
 from publisher.storage import postgres
@@ -92,7 +92,11 @@ def lock_data_folder(folder: Path) -> Iterator[None]:
             yield
     except OSError as error:
         raise StorageError(
-            msg("Cannot write to {folder}: {reason}.", folder=folder, reason=error.strerror)
+            msg(
+                "Cannot write to {folder}: {reason}.",
+                folder=folder,
+                reason=describe_os_error(error),
+            )
         ) from None
 
 

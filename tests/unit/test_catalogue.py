@@ -1,6 +1,9 @@
+import ast
 import inspect
+import pkgutil
 import re
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -8,6 +11,7 @@ from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
 from publisher.cli import publisher
+from publisher.domain.errors import PublisherError
 from publisher.i18n.catalogue import FOLDER, has_words, lookup
 
 METHODS = [("**.py", "python"), ("desk/templates/**.html", "jinja2")]
@@ -69,3 +73,32 @@ def test_a_translation_has_the_same_blanks_as_its_message():
         return not chinese <= english if id in ids_in_click() else chinese != english
 
     assert [ids for ids in entries() if differs(ids[-1])] == []
+
+
+def error_names(root=PublisherError):
+    return {root.__name__}.union(*map(error_names, root.__subclasses__()))
+
+
+def untranslatable(source):
+    """List the errors, flags and printed lines in some code that are made from a bare string."""
+    takes_a_message = error_names() | {"Flag", "Finding", "say", "tell", "flash"}
+    for node in ast.walk(ast.parse(source)):
+        if not isinstance(node, ast.Call):
+            continue
+        if ast.unparse(node.func).rpartition(".")[2] not in takes_a_message:
+            continue
+        for argument in node.args:
+            parts = argument.values if isinstance(argument, ast.JoinedStr) else [argument]
+            text = "".join(str(each.value) for each in parts if isinstance(each, ast.Constant))
+            if re.search("[A-Za-z]{2} [A-Za-z]{2}", text):
+                yield ast.unparse(node)
+
+
+def test_no_error_flag_or_printed_line_bypasses_the_catalogue():
+    for module in pkgutil.walk_packages([str(FOLDER.parent)], "publisher."):
+        if not module.name.endswith(("__main__", ".env")):
+            import_module(module.name)  # so that every class of error is known
+    files = FOLDER.parent.rglob("*.py")
+
+    assert list(untranslatable('raise NotFound(f"There is no {x}.")'))
+    assert [call for file in files for call in untranslatable(file.read_text("utf-8"))] == []

@@ -18,7 +18,7 @@ from publisher.config.files import write_atomically, write_temporary_sibling
 from publisher.destinations.contract import Destination, DestinationContext
 from publisher.destinations.markdown import front_matter
 from publisher.destinations.markdown.settings import MarkdownSettings
-from publisher.domain.errors import PermanentError
+from publisher.domain.errors import PermanentError, describe_os_error
 from publisher.domain.findings import Finding
 from publisher.domain.posts import Content, Image, Post, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
@@ -223,7 +223,7 @@ class MarkdownFolder(Destination):
                     "write to and that its disk has room, or set another `folder` in "
                     "publisher.yaml.",
                     folder=self._folder,
-                    reason=error.strerror,
+                    reason=describe_os_error(error),
                 ),
                 kind="folder",
             ) from None

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from publisher.config.files import write_atomically
 from publisher.config.step_kinds import SaveOptions
 from publisher.config.templates import escape_prompt_tags, render_template_text
-from publisher.domain.errors import PermanentError
+from publisher.domain.errors import PermanentError, describe_os_error
 from publisher.engine.graph import Task
 from publisher.i18n import msg
 from publisher.pipeline.context import StepContext, parse_step_options
@@ -52,5 +52,6 @@ def _write_file(path: Path, text: str) -> None:
         write_atomically(path, text.encode())
     except OSError as error:
         raise PermanentError(
-            msg("Cannot save {path}: {reason}.", path=path, reason=error.strerror), kind="folder"
+            msg("Cannot save {path}: {reason}.", path=path, reason=describe_os_error(error)),
+            kind="folder",
         ) from None
