@@ -18,7 +18,7 @@ from types import SimpleNamespace
 from publisher.actions import drafts
 from publisher.actions.article_files import parse_article_file
 from publisher.checks.report import run_code_checks
-from publisher.domain.posts import Content, Post
+from publisher.domain.posts import Content, OutgoingPost
 from publisher.domain.time import system_clock
 from publisher.jobs.tuning import tune_process
 from publisher.render.limits import MAX_CHARACTERS
@@ -101,7 +101,7 @@ def time_ordinary_article(size: int, language: str, seed: int) -> float:
     text = ordinary_article(size, language, seed)
     start = time.process_time()
     content = parse_article_file(text, "It", Content("A title", ""))
-    post = Post("", content, language, system_clock())
+    post = OutgoingPost("", content, language, system_clock())
     render_wechat_html(post)
     render_wordpress_html(post)
     run_code_checks(check_input(content.markdown, make_source("\n\n".join(split_passages(text)))))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from publisher.app import Services
 from publisher.articles.notices import list_body_authors
 from publisher.domain.articles import Article, Origin
-from publisher.domain.posts import STORED_IMAGE, Post, Reference
+from publisher.domain.posts import STORED_IMAGE, OutgoingPost, Reference
 from publisher.storage.review import Route
 
 
-def build_post(services: Services, article: Article, number: int, key: str = "") -> Post:
+def build_post(services: Services, article: Article, number: int, key: str = "") -> OutgoingPost:
     """Build the post for revision `number` of an article, with its references and images."""
     articles = services.store.articles
     revision = articles.revision(article.id, number)
@@ -24,7 +24,7 @@ def build_post(services: Services, article: Article, number: int, key: str = "")
     ids = [*STORED_IMAGE.findall(content.markdown), *filter(None, [content.cover])]
     earlier = articles.revisions(article.id)[: number - 1]
     authors = list_body_authors(earlier, content.markdown, revision.origin)
-    return Post(
+    return OutgoingPost(
         key,
         content,
         article.language,

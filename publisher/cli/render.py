@@ -9,7 +9,7 @@ from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.config.files import read_text
 from publisher.destinations import load_previews, load_type
 from publisher.domain.errors import UsageError
-from publisher.domain.posts import Content, Post
+from publisher.domain.posts import Content, OutgoingPost
 from publisher.domain.text import detect_language
 from publisher.domain.time import system_clock
 from publisher.i18n import join, msg
@@ -57,7 +57,7 @@ def render(
             )
         )
     content = parse_article_file(read_text(file), str(file), Content("", ""))
-    post = Post("", content, detect_language(content.markdown), system_clock())
+    post = OutgoingPost("", content, detect_language(content.markdown), system_clock())
     html = preview.render(post, {}, **style)
     invocation.result = {"html": html}
     invocation.say(html)

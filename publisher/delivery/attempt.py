@@ -14,7 +14,7 @@ from publisher.destinations.contract import Destination, SupportsBundles
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Move, Write
 from publisher.domain.errors import Fault
-from publisher.domain.posts import Post, Remote
+from publisher.domain.posts import OutgoingPost, Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.storage.deliveries import ClaimedDelivery, new_key
 
@@ -85,7 +85,7 @@ class DeliveryAttempt:
         ]
         return decisions[-1:] == [ArticleStatus.WITHDRAWN]
 
-    def build_post(self, revision: int) -> Post:
+    def build_post(self, revision: int) -> OutgoingPost:
         """Build one revision of the article as the post that the destination receives."""
         return build_post(self.services, self.article, revision, self.delivery.key)
 

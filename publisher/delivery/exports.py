@@ -11,7 +11,7 @@ from slugify import slugify
 from publisher.delivery.attempt import DeliveryAttempt
 from publisher.destinations.contract import Destination
 from publisher.domain.errors import SettingsError
-from publisher.domain.posts import Post
+from publisher.domain.posts import OutgoingPost
 from publisher.render.escaping import escape_text
 from publisher.render.images import embed_images
 from publisher.render.published import render_markdown
@@ -31,13 +31,13 @@ _PAGE = """<!doctype html>
 log = structlog.get_logger()
 
 
-def render_export_page(post: Post, destination: Destination) -> str:
+def render_export_page(post: OutgoingPost, destination: Destination) -> str:
     """Return a page with the body in that destination's layout, and its images inside it."""
     title, body = escape(post.content.title), destination.render_for_pasting(post)
     return _PAGE.format(language=post.language, title=title, body=body)
 
 
-def render_export_markdown(post: Post) -> str:
+def render_export_markdown(post: OutgoingPost) -> str:
     """Return the article as one Markdown file, with its images inside it."""
     return f"# {escape_text(post.content.title)}\n\n{render_markdown(post, embed_images(post))}"
 

@@ -17,7 +17,7 @@ from publisher.delivery.sites import require_no_earlier_post
 from publisher.destinations.contract import SupportsBundles
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Move, Write
 from publisher.domain.errors import NeedsAPerson, PermanentError
-from publisher.domain.posts import Post, Release, Remote
+from publisher.domain.posts import OutgoingPost, Release, Remote
 from publisher.domain.states import DeliveryStatus, describe_status
 from publisher.i18n import join, msg
 
@@ -70,7 +70,7 @@ def _record_write(attempt: DeliveryAttempt, plan: MovePlan) -> Write | None:
     )
 
 
-def _build_stamped_post(attempt: DeliveryAttempt, write: Write) -> Post:
+def _build_stamped_post(attempt: DeliveryAttempt, write: Write) -> OutgoingPost:
     """Build the post that a write sends, with the write's id."""
     undone = attempt.delivery.undone
     restores = undone.remote.details if undone else {}

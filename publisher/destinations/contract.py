@@ -16,7 +16,7 @@ from typing import NoReturn, Protocol
 
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.findings import Finding
-from publisher.domain.posts import Content, Post, Release, Remote
+from publisher.domain.posts import Content, OutgoingPost, Release, Remote
 from publisher.domain.time import Clock
 from publisher.i18n import msg
 from publisher.net.http import Http
@@ -66,26 +66,26 @@ class Destination(ABC):
     write_deadline = timedelta(hours=1)  # how long an unanswered request is given to land
 
     @abstractmethod
-    def create(self, post: Post) -> Remote:
+    def create(self, post: OutgoingPost) -> Remote:
         """Make a private draft that `find` can recognise."""
 
     @abstractmethod
-    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+    def release(self, remote: Remote, post: OutgoingPost, how: Release) -> Remote:
         """Publish the post, or return it as `manual` with the steps left. Safe to repeat."""
 
-    def list_problems(self, post: Post) -> list[str]:
+    def list_problems(self, post: OutgoingPost) -> list[str]:
         """List why this destination would refuse the post, for the editor. Sends nothing."""
         return []
 
-    def find(self, post: Post) -> Remote | None:
+    def find(self, post: OutgoingPost) -> Remote | None:
         """Find the draft that an earlier `create` of this post made, if it can be seen yet."""
         raise NeedsAPerson(msg("Its draft may or may not have been made. Look for it there."))
 
-    def find_copies(self, post: Post, known: Remote | None) -> list[Remote]:
+    def find_copies(self, post: OutgoingPost, known: Remote | None) -> list[Remote]:
         """Find duplicate drafts of this post, other than `known`, that a late request made."""
         return []
 
-    def owns(self, remote: Remote, post: Post) -> bool:
+    def owns(self, remote: Remote, post: OutgoingPost) -> bool:
         """Return whether a post that was made under other settings is here, and surely the same."""
         found = self.find(post)
         return found is not None and found.id == remote.id
@@ -94,7 +94,7 @@ class Destination(ABC):
         """Fetch the post's present state, with the notes that still hold. None if it is gone."""
         return remote
 
-    def read_content(self, remote: Remote, post: Post) -> Content | None:
+    def read_content(self, remote: Remote, post: OutgoingPost) -> Content | None:
         """Read back the remote post's title, digest and body, with any edits made there.
 
         Each is exactly as in `post` unless someone changed it. The body is empty in a draft that
@@ -103,7 +103,7 @@ class Destination(ABC):
         return None
 
     def recover_overwritten_edit(
-        self, before: Remote, post: Post, write_ids: Collection[str]
+        self, before: Remote, post: OutgoingPost, write_ids: Collection[str]
     ) -> Content | None:
         """Recover a person's edit that one of those writes has overwritten, or return None.
 
@@ -111,7 +111,7 @@ class Destination(ABC):
         """
         return None
 
-    def update(self, remote: Remote, post: Post) -> Remote:
+    def update(self, remote: Remote, post: OutgoingPost) -> Remote:
         """Replace the text of a private draft. Safe to repeat."""
         raise NeedsAPerson(msg("Its draft cannot be changed from here. Change it there."))
 
@@ -123,7 +123,7 @@ class Destination(ABC):
         """Delete a draft; with `erase`, so that no write can bring it back. Safe to repeat."""
         raise NeedsAPerson(msg("Its draft cannot be removed from here. Remove it there."))
 
-    def render_for_pasting(self, post: Post) -> str:
+    def render_for_pasting(self, post: OutgoingPost) -> str:
         """Render the body as HTML with embedded images, for a person to paste in by hand."""
         from publisher.render.images import embed_images
         from publisher.render.wordpress import render_wordpress_html

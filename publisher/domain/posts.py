@@ -64,7 +64,7 @@ class Reference:
 
 
 @dataclass(frozen=True)
-class Post:
+class OutgoingPost:
     """Everything that a destination needs to create or update one article's post."""
 
     key: str  # lower-case letters and digits, unique to one delivery; finds a lost remote draft

@@ -5,7 +5,7 @@ from datetime import date, datetime, tzinfo
 
 
 @dataclass(frozen=True)
-class Item:
+class SourceItem:
     """One entry of a feed or one row of a hot list. All of its text is plain text."""
 
     key: str  # stable within its source
@@ -22,7 +22,7 @@ class Listing:
     """Everything that one reading of a source gave."""
 
     name: str
-    items: tuple[Item, ...]
+    items: tuple[SourceItem, ...]
 
 
 @dataclass(frozen=True)

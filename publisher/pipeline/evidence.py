@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from publisher.domain.errors import OutsideError, PublisherError
 from publisher.domain.parallel import map_in_threads
-from publisher.domain.stories import Document, Item, StoredItem, Story
+from publisher.domain.stories import Document, SourceItem, StoredItem, Story
 from publisher.i18n import Text, join, msg
 from publisher.pipeline.context import StepContext
 from publisher.sources.dates import discard_future_date
@@ -40,7 +40,7 @@ class Lead:
 
     identity: str
     site: str
-    item: Item  # `has_page` is false if its page may not be read
+    item: SourceItem  # `has_page` is false if its page may not be read
     snippet: str
     is_file: bool = False  # of the user's own, which is evidence whatever it says
 
@@ -57,7 +57,7 @@ def build_lead(context: StepContext, collected: StoredItem) -> Lead:
     """Turn a collected item into a lead, honouring its source's `read_pages` setting."""
     sources = [each for each in context.all_sources if each.key == collected.source]
     allowed = all(each.read_pages for each in sources)
-    item = Item(
+    item = SourceItem(
         str(collected.id),
         collected.title,
         collected.url,

@@ -101,7 +101,7 @@ def adapt_source(code: PluginCode) -> PluginPart:
     )
 
 
-def _convert_item(given: Item, base: str, zone: ZoneInfo) -> stories.Item | None:
+def _convert_item(given: Item, base: str, zone: ZoneInfo) -> stories.SourceItem | None:
     """Convert a plugin's `Item` to an internal one, parsing its date and resolving its URL."""
     when = given.published
     if isinstance(when, datetime):

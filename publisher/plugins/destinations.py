@@ -10,7 +10,7 @@ from publisher.config.extensions import PluginPart
 from publisher.destinations.contract import Destination
 from publisher.domain.errors import NeedsAPerson, PermanentError, UnknownOutcome
 from publisher.domain.findings import Finding
-from publisher.domain.posts import Post, Release, Remote
+from publisher.domain.posts import OutgoingPost, Release, Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.i18n import join, msg
 from publisher.plugins import authoring
@@ -66,20 +66,20 @@ class _PluginDestination(Destination):
     options: object
     can_read = False
 
-    def create(self, post: Post) -> Remote:
+    def create(self, post: OutgoingPost) -> Remote:
         """Have the plugin make a draft of the post."""
         return Remote(
             self._call("create", _validate_id, self._to_plugin_post(post)), DeliveryStatus.DRAFT
         )
 
-    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+    def release(self, remote: Remote, post: OutgoingPost, how: Release) -> Remote:
         """Have the plugin publish the draft, after updating its text if `how` says so."""
         if how.rewrite:  # Here, so that no author can forget it and publish an older text.
             self.update(remote, post)
         url = self._call("release", _validate_url, remote.id, self._to_plugin_post(post))
         return replace(remote, status=DeliveryStatus.LIVE, url=url)
 
-    def find(self, post: Post) -> Remote | None:
+    def find(self, post: OutgoingPost) -> Remote | None:
         """Ask the plugin for the post's earlier draft. If it cannot look, a person must."""
         if not self._has_method("find"):
             try:
@@ -91,11 +91,11 @@ class _PluginDestination(Destination):
         )
         return Remote(found, DeliveryStatus.DRAFT) if found else None
 
-    def owns(self, remote: Remote, post: Post) -> bool:
+    def owns(self, remote: Remote, post: OutgoingPost) -> bool:
         """Return whether the plugin finds this very draft for the post."""
         return self._has_method("find") and super().owns(remote, post)
 
-    def update(self, remote: Remote, post: Post) -> Remote:
+    def update(self, remote: Remote, post: OutgoingPost) -> Remote:
         """Have the plugin replace the draft's text. If it cannot, a person must."""
         if not self._has_method("update"):
             return super().update(remote, post)
@@ -146,7 +146,7 @@ class _PluginDestination(Destination):
             method=method,
         )
 
-    def _to_plugin_post(self, post: Post) -> authoring.Post:
+    def _to_plugin_post(self, post: OutgoingPost) -> authoring.Post:
         """Convert an internal post to the rendered `Post` that a plugin is given."""
         from publisher.render.cover import make_cover
         from publisher.render.images import embed_images

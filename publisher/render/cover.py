@@ -16,7 +16,7 @@ from noto_cjk_sans_otc import FONT_PATH
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from publisher.domain.posts import Image as StoredImage
-from publisher.domain.posts import Post
+from publisher.domain.posts import OutgoingPost
 from publisher.domain.text import HAN, Language, one_line, shorten
 from publisher.render.images import JPEG, decode_upright, encode_pixels, load_image
 
@@ -49,7 +49,7 @@ _BAD_BREAK_PENALTY = 20.0
 _RUN_ON_PENALTY = 0.6
 
 
-def make_cover(post: Post) -> StoredImage:
+def make_cover(post: OutgoingPost) -> StoredImage:
     """Return the post's cover cropped to shape, or a drawn title card if it has none."""
     own = post.images.get(post.content.cover or "")
     if own is None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from markdown_it.tree import SyntaxTreeNode
 
 from publisher.domain.errors import UsageError
-from publisher.domain.posts import STORED_IMAGE, Image, Post, UploadedImage
+from publisher.domain.posts import STORED_IMAGE, Image, OutgoingPost, UploadedImage
 from publisher.domain.text import one_line
 from publisher.i18n import msg
 from publisher.render.markdown import node_text, parse
@@ -146,7 +146,7 @@ def encode_pixels(pixels: "Pixels", media_type: str) -> bytes:
     return saved.getvalue()
 
 
-def embed_images(post: Post) -> dict[str, UploadedImage]:
+def embed_images(post: OutgoingPost) -> dict[str, UploadedImage]:
     """Map each body image's id to a `data:` address, for a page that must stand alone."""
     uploads = {}
     for image, _ in list_body_images(post):
@@ -157,7 +157,7 @@ def embed_images(post: Post) -> dict[str, UploadedImage]:
     return uploads
 
 
-def list_body_images(post: Post) -> list[tuple[Image, str]]:
+def list_body_images(post: OutgoingPost) -> list[tuple[Image, str]]:
     """Return each stored image of the body once, in order, with its first alt text."""
     alts: dict[str, str] = {}
     for node in _image_nodes(parse(post.content.markdown)):

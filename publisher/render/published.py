@@ -10,7 +10,7 @@ from types import MappingProxyType
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from publisher.domain.posts import STORED_IMAGE, Post, Reference, UploadedImage
+from publisher.domain.posts import STORED_IMAGE, OutgoingPost, Reference, UploadedImage
 from publisher.domain.text import one_line
 from publisher.render.escaping import (
     CLOSING_HASHES,
@@ -28,7 +28,7 @@ NO_UPLOADS: Mapping[str, UploadedImage] = MappingProxyType({})
 _ALIGNMENT_RULES = {"left": ":--", "center": ":-:", "right": "--:"}
 
 
-def number_sources(post: Post) -> dict[int, int]:
+def number_sources(post: OutgoingPost) -> dict[int, int]:
     """Map each listed source's number to the number shown, in order of first citation.
 
     Only cited references are listed, or all of them when none is cited.
@@ -39,7 +39,7 @@ def number_sources(post: Post) -> dict[int, int]:
     return {source: shown for shown, source in enumerate(dict.fromkeys(cited or known), 1)}
 
 
-def build_body_tree(post: Post, uploads: Mapping[str, UploadedImage]) -> SyntaxTreeNode:
+def build_body_tree(post: OutgoingPost, uploads: Mapping[str, UploadedImage]) -> SyntaxTreeNode:
     """Parse the post's body, with each stored image pointing at its address in `uploads`."""
     return SyntaxTreeNode(
         _resolve_stored_images(parse_tokens(post.content.markdown), post, uploads)
@@ -47,7 +47,7 @@ def build_body_tree(post: Post, uploads: Mapping[str, UploadedImage]) -> SyntaxT
 
 
 def _resolve_stored_images(
-    tokens: list[Token], post: Post, uploads: Mapping[str, UploadedImage]
+    tokens: list[Token], post: OutgoingPost, uploads: Mapping[str, UploadedImage]
 ) -> list[Token]:
     """Return the tokens with each stored image given its address, or replaced by its alt text.
 
@@ -68,7 +68,7 @@ def _resolve_stored_images(
 
 
 def build_published_tree(
-    post: Post, uploads: Mapping[str, UploadedImage] = NO_UPLOADS
+    post: OutgoingPost, uploads: Mapping[str, UploadedImage] = NO_UPLOADS
 ) -> SyntaxTreeNode:
     """Build the tree that readers get: the body with citations renumbered, sources and notice."""
     numbers = number_sources(post)
@@ -90,7 +90,7 @@ def _source_line(reference: Reference) -> str:
     return f"{line} · {escape_text(site)}" if site and site != title else line
 
 
-def render_markdown(post: Post, uploads: Mapping[str, UploadedImage] = NO_UPLOADS) -> str:
+def render_markdown(post: OutgoingPost, uploads: Mapping[str, UploadedImage] = NO_UPLOADS) -> str:
     """Return the post as Markdown to publish, with numbered citations, sources and notice.
 
     Written afresh from the tree: what was text here stays text in a parser that allows HTML.

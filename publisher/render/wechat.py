@@ -9,7 +9,7 @@ from markdown_it.tree import SyntaxTreeNode
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token, is_token_subtype
 
-from publisher.domain.posts import Post, UploadedImage
+from publisher.domain.posts import OutgoingPost, UploadedImage
 from publisher.domain.text import HAN, one_line, strip_controls
 from publisher.render.images import has_transparency
 from publisher.render.markdown import (
@@ -54,7 +54,7 @@ _TOKEN_CLASSES = (
 
 
 def render_wechat_html(
-    post: Post,
+    post: OutgoingPost,
     uploads: Mapping[str, UploadedImage] = NO_UPLOADS,
     theme: str = "plain",
     css: str = "",
@@ -75,7 +75,7 @@ def strip_invisible(text: str) -> str:
 class _WeChatRenderer:
     """Renders one post's nodes as HTML, and gathers its footnotes on the way."""
 
-    def __init__(self, post: Post) -> None:
+    def __init__(self, post: OutgoingPost) -> None:
         self._post = post
         self._numbers = number_sources(post)
         self._notes: dict[int, tuple[str, str]] = {}  # displayed number -> label, address

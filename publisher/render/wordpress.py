@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from markdown_it.tree import SyntaxTreeNode
 
-from publisher.domain.posts import Post, UploadedImage
+from publisher.domain.posts import OutgoingPost, UploadedImage
 from publisher.render.markdown import (
     cell_alignment,
     code_language,
@@ -22,7 +22,9 @@ _DELIMITER = re.compile(r"<!-- /?wp:.*? -->")
 _ADDRESS_ALONE = re.compile(r"^([ \t]*https?:)//(?=\S+[ \t]*$)", re.IGNORECASE | re.MULTILINE)
 
 
-def render_wordpress_html(post: Post, uploads: Mapping[str, UploadedImage] = NO_UPLOADS) -> str:
+def render_wordpress_html(
+    post: OutgoingPost, uploads: Mapping[str, UploadedImage] = NO_UPLOADS
+) -> str:
     """Render a post, with its sources and notice, as the HTML of WordPress's block editor."""
     return _render_blocks(build_published_tree(post, uploads).children)
 

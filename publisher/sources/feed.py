@@ -17,7 +17,7 @@ from zoneinfo import ZoneInfo
 
 from lxml import etree
 
-from publisher.domain.stories import Item, Listing
+from publisher.domain.stories import Listing, SourceItem
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import advice, msg
 from publisher.sources.contract import (
@@ -187,7 +187,7 @@ def _find_self_url(feed: Any) -> str:
     return next(filter(None, map(resolve_web_url, [*own, feed.get("id", "")])), "")
 
 
-def _parse_xml_entry(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> Item | None:
+def _parse_xml_entry(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> SourceItem | None:
     """Convert a feedparser entry into an item, or None if it is blank."""
     bodies = _get_bodies(entry)
     text = _pick_longest_text(bodies)
@@ -301,7 +301,7 @@ def _load_json_feed(payload: Payload) -> Any:
     return feed
 
 
-def _parse_json_entry(entry: dict[str, Any], base: str, zone: ZoneInfo) -> Item | None:
+def _parse_json_entry(entry: dict[str, Any], base: str, zone: ZoneInfo) -> SourceItem | None:
     """Convert a JSON Feed entry into an item, or None if it is blank."""
     key, markup = _get_string(entry, "id"), _get_string(entry, "content_html")
     links = (resolve_web_url(_get_string(entry, name), base) for name in ("url", "external_url"))
@@ -333,7 +333,7 @@ def _choose_feed_name(title: str, base: str, payload: Payload) -> str:
 
 def build_item(
     key: str, title: str, url: str | None, published: datetime | None, text: str, label: str = ""
-) -> Item | None:
+) -> SourceItem | None:
     """Build an item from a feed entry, making up a missing title or key; None if it is blank.
 
     `label` names what else the entry holds, such as a picture.
@@ -344,10 +344,10 @@ def build_item(
     title = (
         title or shorten(one_line(text) or label, _MAX_MADE_UP_TITLE_LENGTH) or url or "(untitled)"
     )
-    return Item(key or url or short_hash(title + text), title, url, published, text=text)
+    return SourceItem(key or url or short_hash(title + text), title, url, published, text=text)
 
 
-def make_keys_unique(entries: Iterable[Item | None]) -> Iterator[Item]:
+def make_keys_unique(entries: Iterable[SourceItem | None]) -> Iterator[SourceItem]:
     """Yield the items that are not None, adding a suffix where a feed gave several one key."""
     items = [item for item in entries if item]
     uses = Counter(item.key for item in items)

@@ -11,7 +11,7 @@ import structlog
 
 from publisher.config.files import read_text
 from publisher.domain.errors import PermanentError, PublisherError, describe_os_error
-from publisher.domain.stories import Item, Listing
+from publisher.domain.stories import Listing, SourceItem
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import keeps_translation, msg
 from publisher.sources.contract import DOCUMENT_SUFFIXES, HTML_SUFFIXES, MAX_TITLE_LENGTH, Payload
@@ -146,7 +146,7 @@ def _is_a_file_in(folder: Path, file: Path) -> bool:
     return is_inside and os.path.isfile(file)  # noqa: PTH113
 
 
-def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
+def read_document(file: Path, key: str, zone: ZoneInfo) -> SourceItem:
     """Read a Markdown, text or HTML file into an item, with its title, date and text."""
     text = read_text(file)
     fields: dict[str, str] = {}
@@ -157,7 +157,7 @@ def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
         fields, text = _read_front_matter(tidy_text(text), key)
         heading, published = _find_first_heading(text), parse_date(fields.get("date", ""), zone)
     title = one_line(fields.get("title", "")) or one_line(heading) or escape_file_name(file.stem)
-    return Item(
+    return SourceItem(
         key,
         shorten(title, MAX_TITLE_LENGTH),
         resolve_web_url(fields.get("url", "")),

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from publisher.config.sources import SourceSettings, is_web_address
 from publisher.domain.errors import PermanentError
 from publisher.domain.secrets import register_secret
-from publisher.domain.stories import Item, Listing
+from publisher.domain.stories import Listing, SourceItem
 from publisher.domain.text import one_line, shorten
 from publisher.domain.time import Clock, system_clock
 from publisher.i18n import msg
@@ -49,7 +49,7 @@ def _parse_link(payload: Payload, zone: ZoneInfo) -> Listing:
     page, url = extract_article(payload, zone), resolve_web_url(payload.origin)
     title = page.title or shorten(one_line(page.text), 80)
     site = (urlsplit(url).hostname or "").removeprefix("www.") if url else title
-    return Listing(site, (Item("link", title, url, page.published, text=page.text),))
+    return Listing(site, (SourceItem("link", title, url, page.published, text=page.text),))
 
 
 SOURCE_TYPES: dict[str, SourceType] = {

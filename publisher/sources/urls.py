@@ -4,7 +4,7 @@ import hashlib
 import re
 from urllib.parse import unquote, urljoin, urlsplit
 
-from publisher.domain.stories import Item
+from publisher.domain.stories import SourceItem
 from publisher.domain.text import strip_controls, title_key
 from publisher.domain.urls import path_and_query
 
@@ -59,7 +59,7 @@ def get_registered_domain(url: str | None) -> str:
     return ".".join(labels[-3 if in_country else -2 :])
 
 
-def hash_item_identity(item: Item) -> str:
+def hash_item_identity(item: SourceItem) -> str:
     """Return a hash of the item's canonical URL or, if it has no page, of its title."""
     if item.url and item.has_page:
         return short_hash(canonicalize_url(item.url))

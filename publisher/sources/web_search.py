@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from publisher.config.settings import SearchSettings
 from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
-from publisher.domain.stories import Item
+from publisher.domain.stories import SourceItem
 from publisher.domain.text import one_line
 from publisher.i18n import msg
 from publisher.net.http import Http, Response
@@ -23,7 +23,7 @@ _SECONDS = 30
 class SearchHit:
     """One result of a web search."""
 
-    item: Item  # its text is the page's own, where the service relays that
+    item: SourceItem  # its text is the page's own, where the service relays that
     snippet: str  # fragments chosen by the service, which are no evidence
 
 
@@ -119,5 +119,5 @@ def _parse_hits(service: _SearchService, reply: Any, zone: ZoneInfo) -> Iterator
         title, snippet, text, date = (str(row.get(name) or "") for name in service.fields)
         if url := resolve_web_url(str(row["url"] or "")):
             published = parse_date(date, zone) if date else None
-            item = Item(url, one_line(title) or url, url, published, text=tidy_text(text))
+            item = SourceItem(url, one_line(title) or url, url, published, text=tidy_text(text))
             yield SearchHit(item, one_line(snippet))

@@ -28,7 +28,7 @@ from sqlalchemy.exc import IntegrityError
 from publisher.domain.journal import to_json
 from publisher.domain.sources import PollResult, SourceHealth, SourceState
 from publisher.domain.states import RunStatus
-from publisher.domain.stories import Document, Item, Listing, StoredItem
+from publisher.domain.stories import Document, Listing, SourceItem, StoredItem
 from publisher.domain.text import one_line, shorten
 from publisher.domain.time import Clock
 from publisher.storage.database import Database, upsert
@@ -233,7 +233,9 @@ def _delete_documents_statement(before: datetime) -> Delete:
     return delete(documents).where(documents.c.read_at < before, ~is_cited, ~may_be_needed)
 
 
-def listing_to_rows(listing: Listing, identify: Callable[[Item], str], *, ranked: bool) -> ItemRows:
+def listing_to_rows(
+    listing: Listing, identify: Callable[[SourceItem], str], *, ranked: bool
+) -> ItemRows:
     """Convert a source's listing into rows for the items table, by key.
 
     `ranked` says that the listing's order is that of heat, should it give no numbers.

@@ -1,7 +1,7 @@
 """U+202E reverses the text after it, and U+009B starts a terminal's escape sequence."""
 
 from publisher.articles.metadata import clean_field
-from publisher.domain.posts import Content, Post
+from publisher.domain.posts import Content, OutgoingPost
 from publisher.domain.time import system_clock
 from publisher.jobs.logs import _format_line
 from publisher.pipeline.write import WrittenArticle
@@ -52,6 +52,8 @@ def test_one_written_as_an_entity_or_in_an_address_is_dropped_too():
         'a&#x202E;b <https://a.example/%E2%80%AEc> ![d&#x202E;](https://a.example "&#8238;e")'
     )
 
-    html = render_wordpress_html(Post("", Content("A title", markdown), "en", system_clock()))
+    html = render_wordpress_html(
+        OutgoingPost("", Content("A title", markdown), "en", system_clock())
+    )
 
     assert "ab " in html and has_none(html)

@@ -11,7 +11,7 @@ from sqlalchemy import insert, select, text
 from publisher.config.sources import SourceSettings
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.sources import FIRST_REST, TRIPS_AFTER
-from publisher.domain.stories import Document, Item, Listing
+from publisher.domain.stories import Document, Listing, SourceItem
 from publisher.net.hosts import MAX_CONCURRENT, MAX_PER_HOST
 from publisher.pipeline.polling import poll_sources
 from publisher.sources.parser_pool import MAX_IN_PROCESS
@@ -179,7 +179,7 @@ def test_a_folder_or_a_document_is_read_whatever_its_type(poller, home):
 
 
 def test_a_hot_list_without_numbers_stands_in_row_order():
-    listing = Listing("Hot", (Item("a", "A"), Item("b", "B")))
+    listing = Listing("Hot", (SourceItem("a", "A"), SourceItem("b", "B")))
     for ranked, standings in ((True, [1, 0.5]), (False, [None, None])):
         rows = listing_to_rows(listing, hash_item_identity, ranked=ranked)
         assert [row["standing"] for row in rows.values()] == standings

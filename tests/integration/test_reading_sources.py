@@ -4,7 +4,7 @@ import pytest
 
 from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PermanentError, PublisherError, TransientError
-from publisher.domain.stories import Item
+from publisher.domain.stories import SourceItem
 from publisher.net.http import Http
 from publisher.sources.pages import read_page
 from publisher.sources.reading import read_source
@@ -64,7 +64,7 @@ def test_weibo_comes_without_ads_or_pinned_rows(site, read):
     url = site.serve("/hot", {"ok": 1, "data": {"realtime": rows, "hotgovs": [{"word": "顶"}]}})
     search = "https://s.weibo.com/weibo?q=%23%E6%96%B0%E6%9C%BA%23"
     assert read(url, type="weibo").items == (
-        Item("新机", "新机", search, heat=120, has_page=False),
+        SourceItem("新机", "新机", search, heat=120, has_page=False),
     )
     assert site.requests[0].headers["Referer"] == "https://weibo.com/"
 

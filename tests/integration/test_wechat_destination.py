@@ -16,7 +16,7 @@ from publisher.domain.errors import (
     TransientError,
     UnknownOutcome,
 )
-from publisher.domain.posts import Content, Post, Reference, Release, Remote
+from publisher.domain.posts import Content, OutgoingPost, Reference, Release, Remote
 from publisher.domain.secrets import mask_known
 from publisher.i18n import translate
 from tests.support.destination_context import destination_context
@@ -29,7 +29,9 @@ ABSENT = Remote("absent", "draft")
 def post(key="k1", **changes):
     content = Content("小模型的春天", "**模型（LLM）**变小了[S1.2]。", "一句话摘要")
     source = Reference(1, "发布说明", "https://example.com/a", "示例")
-    return Post(key, replace(content, **changes), "zh", NOW, (source,), "本文由 AI 辅助写作。")
+    return OutgoingPost(
+        key, replace(content, **changes), "zh", NOW, (source,), "本文由 AI 辅助写作。"
+    )
 
 
 def connect(wechat, context=None, **changes):

@@ -6,7 +6,7 @@ from io import BytesIO
 
 from PIL import Image, ImageDraw
 
-from publisher.domain.posts import Content, Post, Reference
+from publisher.domain.posts import Content, OutgoingPost, Reference
 from publisher.render.images import load_image
 
 CODE = """def price(tokens: int, rate=0.5) -> float:
@@ -80,7 +80,9 @@ def chart():
 def make_post(markdown, *images, **content):
     """Make a Chinese post from Markdown and its stored images."""
     date, stored = datetime(2026, 3, 2, tzinfo=UTC), {image.id: image for image in images}
-    return Post("k", Content("大模型再降价", markdown, **content), "zh", date, images=stored)
+    return OutgoingPost(
+        "k", Content("大模型再降价", markdown, **content), "zh", date, images=stored
+    )
 
 
 def rich_post():

@@ -11,7 +11,7 @@ from PIL import Image
 
 from publisher.destinations.wordpress.destination import WordPress
 from publisher.destinations.wordpress.settings import WordPressSettings
-from publisher.domain.posts import Content, Post, Reference, Release
+from publisher.domain.posts import Content, OutgoingPost, Reference, Release
 from publisher.render.images import load_image
 from tests.support.destination_context import destination_context
 from tests.support.web import Reply
@@ -26,7 +26,7 @@ def post(key="key1", images=(), **fields):
     content = Content(**{"title": "Title", "markdown": "Body", "slug": "a-slug"} | fields)
     references = (Reference(2, "A <b>story</b>", "https://a.example/?a=1&b=2", "A"),)
     date, by_id = datetime(2026, 1, 2, tzinfo=UTC), {image.id: image for image in images}
-    return Post(key, content, "zh", date, references, "AI 辅助", by_id)
+    return OutgoingPost(key, content, "zh", date, references, "AI 辅助", by_id)
 
 
 def picture(colour="red", kind="PNG"):

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from publisher.domain.errors import PermanentError
-from publisher.domain.stories import Item
+from publisher.domain.stories import SourceItem
 from publisher.sources.folder import is_root_or_home, read_folder
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
@@ -25,7 +25,7 @@ def test_front_matter_gives_the_title_date_and_link(tmp_path):
     )
     day = datetime(2026, 1, 10, 14, 33, tzinfo=SHANGHAI)
     assert read(tmp_path, {"sub/a.MD": text.encode("utf-8-sig")}) == (
-        Item("sub/a.MD", "2026", "https://example.com/a", day, text="正文", has_page=False),
+        SourceItem("sub/a.MD", "2026", "https://example.com/a", day, text="正文", has_page=False),
     )
 
 

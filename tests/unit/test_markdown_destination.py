@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from publisher.destinations.markdown.destination import MarkdownFolder
 from publisher.destinations.markdown.settings import MarkdownSettings
 from publisher.domain.errors import PermanentError
-from publisher.domain.posts import Content, Post, Reference, Release
+from publisher.domain.posts import Content, OutgoingPost, Reference, Release
 from publisher.render.images import load_image
 from tests.support.destination_context import destination_context
 
@@ -19,7 +19,7 @@ DATE = datetime(2026, 1, 2, 8, tzinfo=UTC)
 
 
 def post(key="k1", **fields):
-    return Post(
+    return OutgoingPost(
         key, Content(**{"title": "T", "markdown": "Body", "slug": "s"} | fields), "en", DATE
     )
 

@@ -1,7 +1,7 @@
 import pytest
 
 from publisher.config.sources import SourceSettings
-from publisher.domain.stories import Item, Listing, Story
+from publisher.domain.stories import Listing, SourceItem, Story
 from publisher.sources.ranking import passes_filters, shortlist_stories
 from publisher.storage.sources import listing_to_rows
 from tests.support.stored_items import NOW, make_item
@@ -96,7 +96,7 @@ def test_exclude_wins_and_the_lead_counts_too():
 
 
 def test_a_word_past_the_lead_does_not_count():
-    listing = Listing("Wire", (Item("1", "Robots", text="word " * 100 + "sponsored"),))
+    listing = Listing("Wire", (SourceItem("1", "Robots", text="word " * 100 + "sponsored"),))
     [row] = listing_to_rows(listing, lambda item: item.key, ranked=False).values()
 
     assert passes_filters(make_item("Robots", lead=row["lead"]), source(exclude=["sponsored"]))

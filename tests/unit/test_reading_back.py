@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from publisher.domain.errors import NeedsAPerson
-from publisher.domain.posts import Content, Post, Reference, UploadedImage
+from publisher.domain.posts import Content, OutgoingPost, Reference, UploadedImage
 from publisher.render.markdown import parse, plain_text
 from publisher.render.published import render_markdown
 from publisher.render.reading_back import markdown_from_html, markdown_from_published
@@ -67,7 +67,7 @@ The end.
 
 def post_of(markdown):
     date = datetime(2026, 1, 2, tzinfo=UTC)
-    return Post(
+    return OutgoingPost(
         "k1", Content("T", markdown), "en", date, REFERENCES, "Drafted by a model. Read by us."
     )
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from publisher.domain.citations import parse_citations
-from publisher.domain.posts import Content, Post, Reference
+from publisher.domain.posts import Content, OutgoingPost, Reference
 from publisher.render.escaping import escape_text
 from publisher.render.markdown import parse, plain_text
 from publisher.render.published import number_sources, render_markdown
@@ -26,7 +26,7 @@ TRICKY = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 def post(markdown, references=REFERENCES, language="en", notice=""):
     date = datetime(2026, 1, 2, tzinfo=UTC)
-    return Post("k1", Content("Title", markdown), language, date, references, notice)
+    return OutgoingPost("k1", Content("Title", markdown), language, date, references, notice)
 
 
 def cited(markdown):

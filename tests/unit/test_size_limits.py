@@ -14,7 +14,7 @@ from publisher.checks.report import run_code_checks
 from publisher.desk.highlighting import diff_paragraphs
 from publisher.domain.diff import Matcher, merge_edits
 from publisher.domain.errors import UsageError
-from publisher.domain.posts import Content, Post
+from publisher.domain.posts import Content, OutgoingPost
 from publisher.domain.time import system_clock
 from publisher.i18n import translate
 from publisher.pipeline.write import WrittenArticle
@@ -37,7 +37,7 @@ def read(text):
 
 
 def post_of(markdown):
-    return Post("", Content("A title", markdown), "en", system_clock())
+    return OutgoingPost("", Content("A title", markdown), "en", system_clock())
 
 
 def calls(function, *arguments):

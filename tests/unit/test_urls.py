@@ -1,6 +1,6 @@
 import pytest
 
-from publisher.domain.stories import Item
+from publisher.domain.stories import SourceItem
 from publisher.sources.urls import canonicalize_url, get_registered_domain, hash_item_identity
 
 
@@ -36,14 +36,14 @@ def test_links_to_different_pages_differ(one, other):
 
 
 def test_identity_follows_the_page_or_else_the_title():
-    linked = Item("1", "Hello, world", "https://example.com/a")
-    phrase = Item("2", "Hello, world", "https://example.com/search", has_page=False)
+    linked = SourceItem("1", "Hello, world", "https://example.com/a")
+    phrase = SourceItem("2", "Hello, world", "https://example.com/search", has_page=False)
     assert hash_item_identity(linked) == hash_item_identity(
-        Item("3", "Other", "http://example.com/a/")
+        SourceItem("3", "Other", "http://example.com/a/")
     )
     assert (
         hash_item_identity(phrase)
-        == hash_item_identity(Item("4", "hello world!"))
+        == hash_item_identity(SourceItem("4", "hello world!"))
         != hash_item_identity(linked)
     )
 

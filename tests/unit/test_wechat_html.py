@@ -5,7 +5,7 @@ import lxml.html
 import pytest
 from PIL import Image
 
-from publisher.domain.posts import Content, Post, Reference, UploadedImage
+from publisher.domain.posts import Content, OutgoingPost, Reference, UploadedImage
 from publisher.render.images import load_image
 from publisher.render.wechat import render_wechat_html
 from tests.support.rich_article import chart, make_post
@@ -18,7 +18,9 @@ SOURCES = (
 
 def render(markdown, references=(), notice=""):
     date = datetime(2026, 3, 2, tzinfo=UTC)
-    return render_wechat_html(Post("k", Content("T", markdown), "en", date, references, notice))
+    return render_wechat_html(
+        OutgoingPost("k", Content("T", markdown), "en", date, references, notice)
+    )
 
 
 def tree(html):

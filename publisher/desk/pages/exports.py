@@ -7,7 +7,7 @@ from publisher.delivery.exports import render_export_markdown, render_export_pag
 from publisher.desk.context import get_services
 from publisher.desk.pages.article import render_article_page
 from publisher.desk.security import PREVIEW_POLICY
-from publisher.domain.posts import Post
+from publisher.domain.posts import OutgoingPost
 
 blueprint = Blueprint("exports", __name__, url_prefix="/articles/<id:article_id>")
 
@@ -35,7 +35,7 @@ def download_markdown(article_id: int, number: int) -> Response:
     return Response(markdown, mimetype="text/markdown", headers=headers)
 
 
-def _load_post(article_id: int, number: int) -> Post:
+def _load_post(article_id: int, number: int) -> OutgoingPost:
     """Return one revision of an article as the post that a destination would get."""
     return build_post(get_services(), get_services().store.articles.get(article_id), number)
 

@@ -20,7 +20,7 @@ from publisher.destinations.markdown import front_matter
 from publisher.destinations.markdown.settings import MarkdownSettings
 from publisher.domain.errors import PermanentError, describe_os_error
 from publisher.domain.findings import Finding
-from publisher.domain.posts import Content, Image, Post, Release, Remote, UploadedImage
+from publisher.domain.posts import Content, Image, OutgoingPost, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
 from publisher.i18n import msg
@@ -40,7 +40,7 @@ class MarkdownFolder(Destination):
     def __init__(self, settings: MarkdownSettings, context: DestinationContext) -> None:
         self._folder = settings.folder
 
-    def create(self, post: Post) -> Remote:
+    def create(self, post: OutgoingPost) -> Remote:
         """Write the post to a new draft file under a free name, or update the one made earlier."""
         if earlier := self.find(post):
             return self.update(earlier, post)
@@ -59,7 +59,7 @@ class MarkdownFolder(Destination):
                     if _link_if_free(path, aside):
                         return _to_remote(path, text)
 
-    def find(self, post: Post) -> Remote | None:
+    def find(self, post: OutgoingPost) -> Remote | None:
         """Find the file of the post's date whose front matter has its key."""
         with self._translate_os_errors():
             paths = sorted(self._folder.glob(f"{post.date:%Y-%m-%d}-*.md"))
@@ -70,7 +70,7 @@ class MarkdownFolder(Destination):
         with self._translate_os_errors():
             return _read_remote(self._folder / remote.id, remote.details["key"])
 
-    def read_content(self, remote: Remote, post: Post) -> Content | None:
+    def read_content(self, remote: Remote, post: OutgoingPost) -> Content | None:
         """Read the file back as content, with any edits made to it. None if it is unreadable."""
         from publisher.render.reading_back import markdown_from_published
 
@@ -89,7 +89,7 @@ class MarkdownFolder(Destination):
         markdown = markdown_from_published(body, post, placed)
         return replace(post.content, markdown=markdown, **changes)
 
-    def update(self, remote: Remote, post: Post) -> Remote:
+    def update(self, remote: Remote, post: OutgoingPost) -> Remote:
         """Rewrite the file with the post's text, unless it is no longer a draft."""
         current = self._require_file(remote)
         if current.status is not DeliveryStatus.DRAFT:
@@ -98,7 +98,7 @@ class MarkdownFolder(Destination):
             )
         return self._rewrite(remote, post, draft=True)
 
-    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+    def release(self, remote: Remote, post: OutgoingPost, how: Release) -> Remote:
         """Set `draft: false` in the file, rewriting its text too if `how` says so."""
         if how.rewrite:
             return self._rewrite(self._require_file(remote), post, draft=False)
@@ -146,7 +146,7 @@ class MarkdownFolder(Destination):
             kind="gone",
         )
 
-    def _rewrite(self, remote: Remote, post: Post, *, draft: bool) -> Remote:
+    def _rewrite(self, remote: Remote, post: OutgoingPost, *, draft: bool) -> Remote:
         """Rewrite the file and its images, keeping the front matter that a person added."""
         path = self._folder / remote.id
         with self._translate_os_errors():
@@ -192,7 +192,7 @@ class MarkdownFolder(Destination):
         """List the image files that were written for the delivery with this key."""
         return list(self._folder.glob(f"{key}-{'[0-9a-f]' * 24}.*"))
 
-    def _image_location(self, post: Post, image: Image) -> UploadedImage:
+    def _image_location(self, post: OutgoingPost, image: Image) -> UploadedImage:
         """Return the relative path that one of the post's images has, or will have."""
         stem = f"{post.key}-{image.id}"
         written = [file.name for file in self._image_files(post.key) if file.stem == stem]
@@ -201,7 +201,7 @@ class MarkdownFolder(Destination):
             f"./{ours[0]}" if ours else f"./{stem}.{_EXTENSIONS[_fit_for_web(image).media_type]}"
         )
 
-    def _write_images(self, post: Post) -> dict[str, UploadedImage]:
+    def _write_images(self, post: OutgoingPost) -> dict[str, UploadedImage]:
         """Write the post's missing image files, and return every image's path by id."""
         images = [image for image, _ in list_body_images(post)]
         images += filter(None, [post.images.get(post.content.cover or "")])
@@ -262,7 +262,7 @@ def _to_remote(path: Path, text: str) -> Remote:
     )
 
 
-def _slug(post: Post) -> str:
+def _slug(post: OutgoingPost) -> str:
     """Return the slug for the file's name, from the post's slug or else its title."""
     for words in (post.content.slug, post.content.title):
         if slug := slugify(one_line(words), allow_unicode=True):
@@ -276,7 +276,7 @@ def _fit_for_web(image: Image) -> Image:
 
 
 def _front_matter_fields(
-    post: Post, path: Path, placed: Mapping[str, UploadedImage], *, draft: bool
+    post: OutgoingPost, path: Path, placed: Mapping[str, UploadedImage], *, draft: bool
 ) -> dict[str, Any]:
     """Return the front matter fields to write for a post."""
     content, slug = post.content, _slug(post)
@@ -297,7 +297,7 @@ def _front_matter_fields(
 
 
 def _render_file(
-    post: Post,
+    post: OutgoingPost,
     placed: Mapping[str, UploadedImage],
     fields: Mapping[str, object],
     earlier: Mapping[str, str] | None = None,

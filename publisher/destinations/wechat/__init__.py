@@ -19,7 +19,7 @@ from publisher.i18n import msg
 
 if TYPE_CHECKING:
     from publisher.destinations.contract import Destination, DestinationContext
-    from publisher.domain.posts import Post, UploadedImage
+    from publisher.domain.posts import OutgoingPost, UploadedImage
     from publisher.readership.contract import ReadershipProvider
 
 
@@ -41,7 +41,10 @@ def _build_readership(
 
 
 def _render(
-    post: Post, images: Mapping[str, UploadedImage], theme: str = "plain", css: Path | None = None
+    post: OutgoingPost,
+    images: Mapping[str, UploadedImage],
+    theme: str = "plain",
+    css: Path | None = None,
 ) -> str:
     """Render a post's body for WeChat's editor, in a theme with a CSS file laid over it."""
     from publisher.render.styles import read_stylesheet

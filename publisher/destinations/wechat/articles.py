@@ -15,7 +15,7 @@ from typing import Any, Self
 import lxml.html
 
 from publisher.destinations.contract import FieldLimits
-from publisher.domain.posts import Post
+from publisher.domain.posts import OutgoingPost
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import msg
 from publisher.render.markdown import plain_text
@@ -42,7 +42,7 @@ _STAMP = re.compile(r'(?P<tag><\w[^<>]*) data-publisher="pub:\w+:(?P<id>\w+)"')
 _IMAGE_TAG = re.compile(r"""<img\b(?:"[^"]*"|'[^']*'|[^'">])*>""", re.IGNORECASE)
 
 
-def build_article(post: Post, author: str, html: str) -> DraftArticle:
+def build_article(post: OutgoingPost, author: str, html: str) -> DraftArticle:
     """Build a post's WeChat article, with every field but the cover."""
     # WeChat's own default digest would include the citation numbers.
     digest = _clean_line(post.content.digest) or shorten(
@@ -56,7 +56,7 @@ def build_article(post: Post, author: str, html: str) -> DraftArticle:
     }
 
 
-def _add_stamp(html: str, post: Post) -> str:
+def _add_stamp(html: str, post: OutgoingPost) -> str:
     """Put the delivery's key and write id on the HTML's first tag, replacing any old stamp."""
     if not post.write_id:
         return html
@@ -64,7 +64,7 @@ def _add_stamp(html: str, post: Post) -> str:
     return re.sub(r"<\w+", lambda tag: tag[0] + stamp, _STAMP.sub(r"\g<tag>", html), count=1)
 
 
-def replace_digest(article: DraftArticle, digest: str, post: Post) -> DraftArticle:
+def replace_digest(article: DraftArticle, digest: str, post: OutgoingPost) -> DraftArticle:
     """Return an article that was read back, ready to resend with a new digest and stamp."""
     copy = make_sendable(article)
     return {**copy, "digest": digest, "content": _add_stamp(copy["content"], post)}

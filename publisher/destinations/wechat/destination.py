@@ -19,7 +19,7 @@ from publisher.destinations.wechat.publishing import PublishRequests, Submission
 from publisher.destinations.wechat.settings import WeChatSettings
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.findings import Finding
-from publisher.domain.posts import Content, Post, Release, Remote, UploadedImage
+from publisher.domain.posts import Content, OutgoingPost, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
 from publisher.i18n import msg
 from publisher.render.images import embed_images
@@ -56,7 +56,7 @@ class WeChat(Destination, SupportsBundles):
         self._bundler = bundles.Bundler(self._box, store)
         self._publishing = PublishRequests(self._api, self._box, store, self._clock)
 
-    def list_problems(self, post: Post) -> list[str]:
+    def list_problems(self, post: OutgoingPost) -> list[str]:
         """List why WeChat would refuse the post: empty or overlong fields, or missing images."""
         article = self._build_article(post, make_placeholder_urls(post))
         empty: list[str] = []
@@ -66,16 +66,16 @@ class WeChat(Destination, SupportsBundles):
             empty.append(msg("The body is empty. Write one."))
         return empty + articles.list_exceeded_limits(article) + list_missing_images(post)
 
-    def create(self, post: Post) -> Remote:
+    def create(self, post: OutgoingPost) -> Remote:
         """Upload the post's images and cover, and add it to the draft box."""
         made = self._box.create(post, self._build_article(post, self._images.upload(post)))
         return notes.add_ai_warning(made, post)
 
-    def find(self, post: Post) -> Remote | None:
+    def find(self, post: OutgoingPost) -> Remote | None:
         """Find the draft that an earlier `create` of this post made, by its cover."""
         return self._box.find(post)
 
-    def find_copies(self, post: Post, known: Remote | None) -> list[Remote]:
+    def find_copies(self, post: OutgoingPost, known: Remote | None) -> list[Remote]:
         """Find duplicates of the post's draft, other than `known`, among the newest drafts."""
         return self._box.find_copies(post.key, known)
 
@@ -101,7 +101,7 @@ class WeChat(Destination, SupportsBundles):
             found = notes.remove_ai_warning(found)
         return found and notes.refresh_checklist(found)
 
-    def read_content(self, remote: Remote, post: Post) -> Content | None:
+    def read_content(self, remote: Remote, post: OutgoingPost) -> Content | None:
         """Read the draft's title, digest and body back as content. None if the draft is gone."""
         from publisher.render.reading_back import markdown_from_html
 
@@ -120,13 +120,13 @@ class WeChat(Destination, SupportsBundles):
             markdown=markdown_from_html(theirs.get("content") or "", ours["content"], post, placed),
         )
 
-    def update(self, remote: Remote, post: Post) -> Remote:
+    def update(self, remote: Remote, post: OutgoingPost) -> Remote:
         """Rewrite the draft, unless it has been published or handed in for publishing."""
         self._require_private(remote, _CANNOT_CHANGE)
         self._publishing.forget(remote)
         return notes.add_ai_warning(self._rewrite_draft(remote, post), post)
 
-    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+    def release(self, remote: Remote, post: OutgoingPost, how: Release) -> Remote:
         """Submit the draft for publishing, or return it as `manual` with a checklist to send it.
 
         It is left to a person if publishing by API is off or refused, or it is timed or bundled. A
@@ -202,7 +202,7 @@ class WeChat(Destination, SupportsBundles):
             self._publishing.forget(remote)
         return joined
 
-    def render_for_pasting(self, post: Post) -> str:
+    def render_for_pasting(self, post: OutgoingPost) -> str:
         """Render the body in the account's theme, with its images embedded."""
         return self._render_html(post, embed_images(post))
 
@@ -223,12 +223,12 @@ class WeChat(Destination, SupportsBundles):
         if handed_in or remote.status is DeliveryStatus.LIVE:
             raise NeedsAPerson(otherwise)
 
-    def _rewrite_draft(self, remote: Remote, post: Post) -> Remote:
+    def _rewrite_draft(self, remote: Remote, post: OutgoingPost) -> Remote:
         """Upload the post's images, and replace the draft's article with the post."""
         keyed = replace(remote, details={**remote.details, "key": post.key})
         return self._box.update(keyed, post, self._build_article(post, self._images.upload(post)))
 
-    def _update_digest(self, remote: Remote, post: Post) -> Remote:
+    def _update_digest(self, remote: Remote, post: OutgoingPost) -> Remote:
         """Send only the post's digest, if the draft has another and was not just edited there."""
         items = self._box.require(remote)
         theirs, ours = items[self._box.require_index(remote, items)], self._build_article(post, {})
@@ -246,11 +246,13 @@ class WeChat(Destination, SupportsBundles):
             notes=articles.list_length_warnings(items[index]),
         )
 
-    def _build_article(self, post: Post, placed: Mapping[str, UploadedImage]) -> DraftArticle:
+    def _build_article(
+        self, post: OutgoingPost, placed: Mapping[str, UploadedImage]
+    ) -> DraftArticle:
         """Build the post's WeChat article, with its images at these URLs."""
         return articles.build_article(post, self._settings.author, self._render_html(post, placed))
 
-    def _render_html(self, post: Post, placed: Mapping[str, UploadedImage]) -> str:
+    def _render_html(self, post: OutgoingPost, placed: Mapping[str, UploadedImage]) -> str:
         """Render the post's body in the account's theme, with its images at these URLs."""
         return render_wechat_html(post, placed, self._settings.theme, self._read_css())
 
@@ -266,7 +268,7 @@ def _apply_submission(submission: Submission, remote: Remote) -> Remote:
     return submission.apply_to(remote)
 
 
-def _may_resubmit(earlier: Submission, remote: Remote, post: Post, how: Release) -> bool:
+def _may_resubmit(earlier: Submission, remote: Remote, post: OutgoingPost, how: Release) -> bool:
     """Return whether a draft may be submitted again after a failed or unanswered request.
 
     A release that is merely repeated reports the earlier attempt instead.
@@ -278,7 +280,7 @@ def _may_resubmit(earlier: Submission, remote: Remote, post: Post, how: Release)
     return earlier.in_doubt and how.insist and (earlier.needs_a_person or not earlier.insisted)
 
 
-def _hand_to_person(draft: Remote, post: Post, how: Release, *why: str) -> Remote:
+def _hand_to_person(draft: Remote, post: OutgoingPost, how: Release, *why: str) -> Remote:
     """Return a draft with the status `manual`, and the steps for sending it as its notes."""
     steps = (*why, *notes.build_checklist(draft, post, how.at), *draft.notes)
     manual = replace(draft, status=DeliveryStatus.MANUAL, notes=steps, settles_at=None)

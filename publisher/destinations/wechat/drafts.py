@@ -15,7 +15,7 @@ from publisher.destinations.wechat.client import AccountStore, WeChatClient
 from publisher.destinations.wechat.error_codes import LONG_DIGEST, UNKNOWN_MEDIA
 from publisher.destinations.wechat.images import CoverLibrary
 from publisher.domain.errors import NeedsAPerson, OutsideError, PermanentError
-from publisher.domain.posts import Post, Remote
+from publisher.domain.posts import OutgoingPost, Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.i18n import msg
 
@@ -106,7 +106,7 @@ class DraftBox:
             "thumb_media_id": self._covers.ensure_media_id(article),
         }
 
-    def create(self, post: Post, article: DraftArticle) -> Remote:
+    def create(self, post: OutgoingPost, article: DraftArticle) -> Remote:
         """Create a draft of one article with its cover, and return it as it reads back."""
 
         def add(article: DraftArticle) -> str:
@@ -118,7 +118,7 @@ class DraftBox:
         made = Remote(media_id, DeliveryStatus.DRAFT, details={"key": post.key})
         return self._describe_written_draft(made, [sent], 0)
 
-    def find(self, post: Post) -> Remote | None:
+    def find(self, post: OutgoingPost) -> Remote | None:
         """Find the post's draft by its cover, or return None.
 
         Raises `NeedsAPerson` if a draft has its title and a cover that is not ours.
@@ -153,7 +153,7 @@ class DraftBox:
         )
         return list(filter(None, copies))
 
-    def update(self, remote: Remote, post: Post, article: DraftArticle) -> Remote:
+    def update(self, remote: Remote, post: OutgoingPost, article: DraftArticle) -> Remote:
         """Replace our article in its draft, keeping the cover and fields that a person set."""
         items = self.require(remote)
         index = self.require_index(remote, items)
@@ -229,7 +229,7 @@ class DraftBox:
         return ArticleMarks.from_details(self._store.get("marks", key) or {})
 
     def _send(
-        self, write: Callable[[DraftArticle], str], post: Post, article: DraftArticle
+        self, write: Callable[[DraftArticle], str], post: OutgoingPost, article: DraftArticle
     ) -> tuple[str, DraftArticle]:
         """Add the cover and call `write`, returning its result and the article as sent.
 

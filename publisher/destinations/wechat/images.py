@@ -11,7 +11,7 @@ from zlib import crc32
 from publisher.destinations.wechat.articles import DraftArticle
 from publisher.destinations.wechat.client import AccountStore, WeChatClient
 from publisher.domain.errors import NeedsAPerson, PermanentError, UsageError
-from publisher.domain.posts import STORED_IMAGE, Image, Post, UploadedImage
+from publisher.domain.posts import STORED_IMAGE, Image, OutgoingPost, UploadedImage
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import msg
 from publisher.render.images import (
@@ -35,7 +35,7 @@ class BodyImages:
         self._api = api
         self._store = store
 
-    def upload(self, post: Post) -> dict[str, UploadedImage]:
+    def upload(self, post: OutgoingPost) -> dict[str, UploadedImage]:
         """Upload the post's body images that the account lacks, and return all URLs by image id."""
         placed = self.list_uploaded(post)
         for image, _ in list_body_images(post):
@@ -50,18 +50,18 @@ class BodyImages:
                 self._store.put("image", image.id, placed[image.id].url)
         return placed
 
-    def list_uploaded(self, post: Post) -> dict[str, UploadedImage]:
+    def list_uploaded(self, post: OutgoingPost) -> dict[str, UploadedImage]:
         """Return the URLs of the post's body images that are already uploaded, by image id."""
         kept = {image.id: self._store.get("image", image.id) for image, _ in list_body_images(post)}
         return {image: UploadedImage(address) for image, address in kept.items() if address}
 
 
-def make_placeholder_urls(post: Post) -> dict[str, UploadedImage]:
+def make_placeholder_urls(post: OutgoingPost) -> dict[str, UploadedImage]:
     """Return a stand-in URL for each body image, to measure the body before any is uploaded."""
     return {image.id: UploadedImage(_PLACEHOLDER_URL) for image, _ in list_body_images(post)}
 
 
-def list_missing_images(post: Post) -> list[str]:
+def list_missing_images(post: OutgoingPost) -> list[str]:
     """Return a message for each image or cover of the post that is not stored with it."""
     problems: list[str] = []
     for source in dict.fromkeys(list_image_urls(post.content.markdown)):
@@ -98,14 +98,14 @@ class CoverLibrary:
         """Return whether we uploaded this cover, for any delivery."""
         return self._store.get("cover", cover) is not None
 
-    def find_current(self, post: Post) -> str | None:
+    def find_current(self, post: OutgoingPost) -> str | None:
         """Return the media id of the newest upload that is still the post's cover, or None."""
         newest_first = reversed(self.list_uploaded(post.key).items())
         return next(
             (cover for cover, shown in newest_first if shown == _describe_cover(post)), None
         )
 
-    def upload(self, post: Post) -> str:
+    def upload(self, post: OutgoingPost) -> str:
         """Upload the post's cover, record it, and return its media id."""
         from publisher.render.cover import make_cover  # Pillow is slow to import.
 
@@ -142,7 +142,7 @@ class CoverLibrary:
         return self._api.add_to_library(f"cover-{image.id}", image)
 
 
-def _describe_cover(post: Post) -> str:
+def _describe_cover(post: OutgoingPost) -> str:
     """Return a text that names what the post's cover shows: its own image, or its title."""
     own = post.content.cover
     return f"image {own}" if own in post.images else f"title {post.content.title}"

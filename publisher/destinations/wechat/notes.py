@@ -6,7 +6,7 @@ from datetime import datetime
 
 from publisher.destinations.wechat.articles import DraftArticle
 from publisher.destinations.wechat.client import BEIJING
-from publisher.domain.posts import Post, Remote
+from publisher.domain.posts import OutgoingPost, Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.i18n import join, msg
 
@@ -36,7 +36,7 @@ _UNEDITED = msg(
 _FIRST_STEP_START = "Sign in at mp.weixin.qq.com and open "  # by which a stored one is known
 
 
-def build_checklist(remote: Remote, post: Post, at: datetime | None) -> tuple[str, ...]:
+def build_checklist(remote: Remote, post: OutgoingPost, at: datetime | None) -> tuple[str, ...]:
     """Return the steps by which a person sends or schedules a draft on WeChat's website."""
     last_step = msg("Preview it (预览), then send it (发表), with 群发通知 on to notify followers.")
     if at:
@@ -58,12 +58,12 @@ def build_checklist(remote: Remote, post: Post, at: datetime | None) -> tuple[st
     )
 
 
-def list_ai_warnings(post: Post) -> tuple[str, ...]:
+def list_ai_warnings(post: OutgoingPost) -> tuple[str, ...]:
     """Return the warning about WeChat's rule on AI content, if no editor has had a hand in it."""
     return (_UNEDITED,) if post.unedited else ()
 
 
-def add_ai_warning(draft: Remote, post: Post) -> Remote:
+def add_ai_warning(draft: Remote, post: OutgoingPost) -> Remote:
     """Add the warning about unedited AI content to a draft's notes, if it applies.
 
     It goes on the draft, since after an approval that publishes it would come too late.

@@ -13,7 +13,7 @@ from publisher.destinations.wechat import articles, notes
 from publisher.destinations.wechat.client import AccountStore, ApiReply, DailyQuota, WeChatClient
 from publisher.destinations.wechat.drafts import PAGE_SIZE, DraftBox, get_delivery_key
 from publisher.domain.errors import NeedsAPerson, PermanentError, TransientError, UnknownOutcome
-from publisher.domain.posts import Post, Remote
+from publisher.domain.posts import OutgoingPost, Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.time import Clock
 from publisher.i18n import Text, advice, join, msg
@@ -101,7 +101,7 @@ class SubmissionStore:
         self._store.drop("submission", get_delivery_key(remote))
 
 
-def hash_wording(post: Post) -> str:
+def hash_wording(post: OutgoingPost) -> str:
     """Hash a post's title, digest, body and cover: all that WeChat would show."""
     content = post.content
     shown = [content.title, content.digest, content.markdown, content.cover]
@@ -145,7 +145,7 @@ class PublishRequests:
         self._quota = DailyQuota(api, store, clock)
         self._submissions = SubmissionStore(store)
 
-    def submit(self, remote: Remote, post: Post, insisted: bool) -> Remote:
+    def submit(self, remote: Remote, post: OutgoingPost, insisted: bool) -> Remote:
         """Record a request to publish a draft, send it, and return the remote as it then stands."""
         now = self._clock().timestamp()
         intent = Submission(

@@ -19,7 +19,7 @@ from publisher.i18n import msg
 
 if TYPE_CHECKING:
     from publisher.destinations.contract import Destination, DestinationContext
-    from publisher.domain.posts import Post, UploadedImage
+    from publisher.domain.posts import OutgoingPost, UploadedImage
     from publisher.readership.contract import ReadershipProvider
 
 
@@ -39,7 +39,7 @@ def _build_readership(
     return build_statistics(settings, context, zone)
 
 
-def _render(post: Post, images: Mapping[str, UploadedImage]) -> str:
+def _render(post: OutgoingPost, images: Mapping[str, UploadedImage]) -> str:
     """Render a post's body as WordPress blocks."""
     from publisher.render.wordpress import render_wordpress_html
 

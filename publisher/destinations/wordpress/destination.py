@@ -44,7 +44,7 @@ from publisher.destinations.wordpress.xml_rpc import XmlRpcTransport
 from publisher.domain.deliveries import Hold
 from publisher.domain.errors import NeedsAPerson, OutsideError, PermanentError, UnknownOutcome
 from publisher.domain.findings import Finding
-from publisher.domain.posts import Content, Post, Release, Remote, UploadedImage
+from publisher.domain.posts import Content, OutgoingPost, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
 from publisher.i18n import msg
@@ -69,7 +69,7 @@ class WordPress(Destination):
         self._site: Transport = protocol(settings, context.http)
         self._library = MediaLibrary(self._site, settings.url, context.key_values)
 
-    def list_problems(self, post: Post) -> list[str]:
+    def list_problems(self, post: OutgoingPost) -> list[str]:
         """List why WordPress would refuse the post, which is only for lack of a title."""
         return [] if one_line(post.content.title) else [msg("The article has no title.")]
 
@@ -81,7 +81,7 @@ class WordPress(Destination):
         """Report the user's role and permissions, and the site's time zone."""
         return check_permissions(self._site, self._settings, self._http)
 
-    def create(self, post: Post) -> Remote:
+    def create(self, post: OutgoingPost) -> Remote:
         """Add a placeholder draft and then write its text, or update the draft made earlier."""
         # Reading first also shows a wrong address or password while nothing is in doubt.
         if earlier := self.find(post):
@@ -105,11 +105,11 @@ class WordPress(Destination):
             ) from error
         return self._to_remote(saved, rewrite.record_sent_fields(saved))
 
-    def find(self, post: Post) -> Remote | None:
+    def find(self, post: OutgoingPost) -> Remote | None:
         """Find the oldest post that carries this delivery's key."""
         return next(iter(self.find_copies(post, None)), None)
 
-    def find_copies(self, post: Post, known: Remote | None) -> list[Remote]:
+    def find_copies(self, post: OutgoingPost, known: Remote | None) -> list[Remote]:
         """Find the posts other than `known` that carry this delivery's key, oldest first."""
         ours = {
             stored.id: stored
@@ -119,7 +119,7 @@ class WordPress(Destination):
         }
         return [self._to_remote(ours[post_id], {"key": post.key}) for post_id in sorted(ours)]
 
-    def owns(self, remote: Remote, post: Post) -> bool:
+    def owns(self, remote: Remote, post: OutgoingPost) -> bool:
         """Return whether this site has a post with that id, and it is this delivery's."""
         try:
             return remote.id.isdecimal() and self._fetch_our_post(remote) is not None
@@ -136,13 +136,13 @@ class WordPress(Destination):
             mark_manual_if_private(now, stored) if remote.status is DeliveryStatus.MANUAL else now
         )
 
-    def read_content(self, remote: Remote, post: Post) -> Content | None:
+    def read_content(self, remote: Remote, post: OutgoingPost) -> Content | None:
         """Read the post's title, digest and body back as content. None if it was deleted."""
         stored = self._fetch_our_post(remote)
         return self._to_content(stored, remote, post) if stored else None
 
     def recover_overwritten_edit(
-        self, before: Remote, post: Post, write_ids: Collection[str]
+        self, before: Remote, post: OutgoingPost, write_ids: Collection[str]
     ) -> Content | None:
         """Recover from the post's revisions a person's edit that one of our writes replaced.
 
@@ -165,7 +165,7 @@ class WordPress(Destination):
                 return self._to_content(replaced, before, post)
         return None
 
-    def update(self, remote: Remote, post: Post) -> Remote:
+    def update(self, remote: Remote, post: OutgoingPost) -> Remote:
         """PostWrite the draft, unless it has been published, scheduled or trashed."""
         stored = self._fetch_editable_post(remote)
         if stored.status in (*_PUBLIC, "trash"):
@@ -178,7 +178,7 @@ class WordPress(Destination):
             *self._rewrite_post(stored, remote, post, PostChanges(status=private))
         )
 
-    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+    def release(self, remote: Remote, post: OutgoingPost, how: Release) -> Remote:
         """Publish or schedule the post. It is `manual` if WordPress keeps it private."""
         stored, details = self._fetch_editable_post(remote), remote.details
         if stored.status == "trash":
@@ -256,7 +256,7 @@ class WordPress(Destination):
         return self._site.edit(stored, whole)
 
     def _rewrite_post(
-        self, stored: StoredPost, remote: Remote, post: Post, status_change: PostChanges
+        self, stored: StoredPost, remote: Remote, post: OutgoingPost, status_change: PostChanges
     ) -> tuple[StoredPost, Mapping[str, str]]:
         """Write the post's text and any change of status, and return the result and details.
 
@@ -343,7 +343,7 @@ class WordPress(Destination):
         _require_same_write(stored, remote)
         return stored
 
-    def _to_content(self, stored: StoredText, remote: Remote, post: Post) -> Content:
+    def _to_content(self, stored: StoredText, remote: Remote, post: OutgoingPost) -> Content:
         """Convert a stored post or revision into content, keeping our text where it is the same."""
         ours, body = post.content, remove_marker(stored.content, post.key)
         placed = self._locate_images(body, remote, post)
@@ -355,7 +355,9 @@ class WordPress(Destination):
             and markdown_from_html(body, render_wordpress_html(post, placed), post, placed),
         )
 
-    def _locate_images(self, body: str, remote: Remote, post: Post) -> dict[str, UploadedImage]:
+    def _locate_images(
+        self, body: str, remote: Remote, post: OutgoingPost
+    ) -> dict[str, UploadedImage]:
         """Return where the post's images are on the site: those on record, and those in `body`.
 
         A draft that was adopted, or whose last reply was lost, has pictures not on record.

@@ -26,7 +26,7 @@ from publisher.destinations.wordpress.transport import (
     Transport,
 )
 from publisher.domain.errors import PermanentError
-from publisher.domain.posts import Image, Post, UploadedImage
+from publisher.domain.posts import Image, OutgoingPost, UploadedImage
 from publisher.domain.text import one_line
 from publisher.i18n import msg
 from publisher.i18n.stored import dump_json
@@ -107,7 +107,7 @@ class PostWrite:
 
     site: Transport
     library: MediaLibrary
-    post: Post
+    post: OutgoingPost
     stored: StoredPost | None  # None before the post is made
     details: Mapping[str, str]
     _values: dict[str, Any] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from publisher.domain.errors import NeedsAPerson
-from publisher.domain.posts import SCHEME, Post, UploadedImage
+from publisher.domain.posts import SCHEME, OutgoingPost, UploadedImage
 from publisher.domain.text import one_line
 from publisher.i18n import msg
 from publisher.render.escaping import escape_text
@@ -29,7 +29,7 @@ from publisher.render.reading_back.writing import MergedArticleWriter, MergedLea
 
 
 def markdown_from_html(
-    edited: str, rendered: str, post: Post, uploads: Mapping[str, UploadedImage]
+    edited: str, rendered: str, post: OutgoingPost, uploads: Mapping[str, UploadedImage]
 ) -> str:
     """Return the article's Markdown with the edits that were made to its HTML at a destination.
 
@@ -48,7 +48,9 @@ def markdown_from_html(
         return _apply_edits(post, before, after, markup_matters)
 
 
-def markdown_from_published(edited: str, post: Post, uploads: Mapping[str, UploadedImage]) -> str:
+def markdown_from_published(
+    edited: str, post: OutgoingPost, uploads: Mapping[str, UploadedImage]
+) -> str:
     """Return the article's Markdown with the edits that were made to its published file.
 
     `edited` is the body of a Markdown file, without its front matter.
@@ -75,7 +77,7 @@ def _recursion_as_user_error() -> Iterator[None]:
         ) from None
 
 
-def _apply_edits(post: Post, before: str, after: str, markup_matters: bool) -> str:
+def _apply_edits(post: OutgoingPost, before: str, after: str, markup_matters: bool) -> str:
     """Return the post's typed Markdown with the changes from `before` to `after` applied.
 
     `before` is the post as we rendered it and `after` as it is now, both as Markdown.

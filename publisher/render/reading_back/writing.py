@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 
-from publisher.domain.posts import Post
+from publisher.domain.posts import OutgoingPost
 from publisher.domain.text import one_line
 from publisher.render.escaping import choose_backticks, escape_text, format_link
 from publisher.render.markdown import node_text, parse, split_lines
@@ -34,7 +34,11 @@ class SentenceRestorer:
     """Restores the typed Markdown, citation marks and links in text edited at a destination."""
 
     def __init__(
-        self, post: Post, typed: Mapping[Leaf, Leaf], kept: Set[Leaf | None], markup_matters: bool
+        self,
+        post: OutgoingPost,
+        typed: Mapping[Leaf, Leaf],
+        kept: Set[Leaf | None],
+        markup_matters: bool,
     ) -> None:
         """Index the article's sentences, sources and links.
 

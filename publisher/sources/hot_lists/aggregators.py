@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 from publisher.domain.errors import TransientError
-from publisher.domain.stories import Item, Listing
+from publisher.domain.stories import Listing, SourceItem
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import msg
 from publisher.sources.contract import MAX_TITLE_LENGTH, Payload, SourceType
@@ -25,7 +25,7 @@ _ADVICE = msg("Set `url` to the server's address, and `list` to one of its lists
 def parse_dailyhot(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse a hot list relayed by a DailyHotApi server; raise if it is stale."""
 
-    def parse_row(row: Any) -> Item:
+    def parse_row(row: Any) -> SourceItem:
         return build_row_item(
             row["title"],
             row["url"],
@@ -45,7 +45,7 @@ def parse_dailyhot(payload: Payload, zone: ZoneInfo) -> Listing:
 def parse_newsnow(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse a hot list relayed by a NewsNow server; raise if it is stale."""
 
-    def parse_row(row: Any) -> Item:
+    def parse_row(row: Any) -> SourceItem:
         extra = row.get("extra") or {}
         return build_row_item(
             row["title"],

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from lxml import etree, html
 
-from publisher.domain.stories import Item, Listing
+from publisher.domain.stories import Listing, SourceItem
 from publisher.domain.text import fold, one_line, shorten, title_key
 from publisher.i18n import msg
 from publisher.sources.contract import MAX_TITLE_LENGTH, Payload, UnexpectedFormat
@@ -46,7 +46,7 @@ def build_listing(
     name: str,
     payload: Payload,
     find_rows: Callable[[Payload], Iterable[Any]],
-    parse_row: Callable[[Any], Item | None],
+    parse_row: Callable[[Any], SourceItem | None],
     advice: str = _USUAL_ADVICE,
 ) -> Listing:
     """Build a hot list's listing: `find_rows` gives its rows, and `parse_row` converts each.
@@ -57,7 +57,7 @@ def build_listing(
     found: list[Any] = []
     with suppress(*_FORMAT_ERRORS):
         found = list(find_rows(payload))
-    items: dict[str, Item] = {}
+    items: dict[str, SourceItem] = {}
     unreadable = 0
     for row in found:
         try:
@@ -107,7 +107,7 @@ def build_row_item(
     heat: object = None,
     text: str | None = None,
     published: datetime | None = None,
-) -> Item:
+) -> SourceItem:
     """Build an item from a hot list's row; raise `ValueError` if it lacks a title or a link."""
     title = shorten(one_line(title), MAX_TITLE_LENGTH)
     if not title or not (url := resolve_web_url(link)):
@@ -117,7 +117,9 @@ def build_row_item(
     if title_key(text) == title_key(title):
         text = ""
     # The link to a search or a topic carries the row's place of the moment, so it is no key.
-    return Item(url if has_page else title, title, url, published, parse_heat(heat), text, has_page)
+    return SourceItem(
+        url if has_page else title, title, url, published, parse_heat(heat), text, has_page
+    )
 
 
 def parse_heat(raw: object) -> float | None:

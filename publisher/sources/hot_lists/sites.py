@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qs, quote, urlsplit
 from zoneinfo import ZoneInfo
 
-from publisher.domain.stories import Item, Listing
+from publisher.domain.stories import Listing, SourceItem
 from publisher.domain.text import one_line
 from publisher.i18n import msg
 from publisher.sources.contract import Payload, SourceType
@@ -46,7 +46,7 @@ def _weibo_json_rows(payload: Payload) -> Any:
     return data["realtime"] if "realtime" in data else data["cards"][0]["card_group"]
 
 
-def _parse_weibo_json_row(row: Any) -> Item | None:
+def _parse_weibo_json_row(row: Any) -> SourceItem | None:
     """Convert a JSON row into an item, or None for an ad or a pinned row."""
     if row.get("is_ad") or "promotion" in row or "search_stick" in (row.get("pic") or ""):
         return None
@@ -63,7 +63,7 @@ def _weibo_page_rows(payload: Payload) -> Iterator[Any]:
     )
 
 
-def _parse_weibo_html_row(row: Any) -> Item | None:
+def _parse_weibo_html_row(row: Any) -> SourceItem | None:
     """Convert an HTML row into an item, or None for an ad or a pinned row."""
     link = row.find(".//a")
     place = row.xpath("normalize-space(td[1] | a/strong)")
@@ -81,7 +81,7 @@ def _query_parameter(url: str, name: str) -> str:
     return parse_qs(urlsplit(url).query)[name][0]
 
 
-def _weibo_search_item(word: str, query: str | None, heat: object) -> Item:
+def _weibo_search_item(word: str, query: str | None, heat: object) -> SourceItem:
     """Build the item for a trending phrase, linked to Weibo's search for it."""
     search = quote(one_line(query or word), safe="")
     return build_row_item(word, f"https://s.weibo.com/weibo?q={search}", heat=heat)
@@ -98,7 +98,7 @@ WEIBO = SourceType(
 def parse_zhihu(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse Zhihu's hot list, in either of its JSON layouts, leaving out adverts."""
 
-    def parse_row(row: Any) -> Item | None:
+    def parse_row(row: Any) -> SourceItem | None:
         if "advert" in row.get("type", ""):
             return None
         target = row["target"]
@@ -125,7 +125,7 @@ def parse_zhihu(payload: Payload, zone: ZoneInfo) -> Listing:
 def parse_baidu(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse Baidu's hot searches, leaving out pinned rows."""
 
-    def parse_row(row: Any) -> Item | None:
+    def parse_row(row: Any) -> SourceItem | None:
         if row.get("isTop"):
             return None
         link = row.get("rawUrl") or row["url"]
@@ -147,7 +147,7 @@ def _baidu_rows(payload: Payload) -> Any:
 def parse_toutiao(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse Toutiao's hot list."""
 
-    def parse_row(row: Any) -> Item:
+    def parse_row(row: Any) -> SourceItem:
         return build_row_item(row["Title"], row["Url"], heat=row.get("HotValue"))
 
     return build_listing("头条热榜", payload, lambda reply: parse_json(reply)["data"], parse_row)
@@ -156,7 +156,7 @@ def parse_toutiao(payload: Payload, zone: ZoneInfo) -> Listing:
 def parse_36kr(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse 36Kr's hot list."""
 
-    def parse_row(row: Any) -> Item:
+    def parse_row(row: Any) -> SourceItem:
         card = row["templateMaterial"]
         return build_row_item(
             card["widgetTitle"],
@@ -201,7 +201,7 @@ KR36 = SourceType(
 def parse_juejin(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse Juejin's ranking of articles."""
 
-    def parse_row(row: Any) -> Item:
+    def parse_row(row: Any) -> SourceItem:
         link = build_page_url("https://juejin.cn/post/", row["content"]["content_id"])
         return build_row_item(
             row["content"]["title"], link, heat=row["content_counter"].get("hot_rank")
@@ -213,7 +213,7 @@ def parse_juejin(payload: Payload, zone: ZoneInfo) -> Listing:
 def parse_v2ex(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse V2EX's hot topics, leaving out deleted ones and promotions."""
 
-    def parse_row(row: Any) -> Item | None:
+    def parse_row(row: Any) -> SourceItem | None:
         if row.get("deleted") or (row.get("node") or {}).get("name") == "promotions":
             return None
         return build_row_item(
@@ -237,7 +237,7 @@ def parse_hackernews(payload: Payload, zone: ZoneInfo) -> Listing:
         reply = parse_json(payload)
         return reply if isinstance(reply, list) else reply["hits"]
 
-    def parse_row(row: Any) -> Item | None:
+    def parse_row(row: Any) -> SourceItem | None:
         if row is None or row.get("dead") or row.get("deleted"):
             return None
         if "job" in (row.get("type"), *row.get("_tags", ())):
@@ -261,7 +261,7 @@ def parse_github(payload: Payload, zone: ZoneInfo) -> Listing:
     def find_rows(payload: Payload) -> Any:
         return parse_html(payload).xpath("//article[contains(@class, 'Box-row')]")
 
-    def parse_row(row: Any) -> Item:
+    def parse_row(row: Any) -> SourceItem:
         repository = row.find(".//h2/a").get("href").strip("/")
         gained = "(.//span[contains(., 'star') and (contains(., 'today') or contains(., 'this'))])"
         return build_row_item(
