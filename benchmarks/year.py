@@ -28,10 +28,9 @@ from benchmarks.workload import read_resident_megabytes
 from publisher.actions.drafts import approve, reject
 from publisher.actions.read_counts import import_reads
 from publisher.domain.readings import ReadsRow
-from publisher.jobs.allocator import return_large_blocks
 from publisher.jobs.logs import log_to_console
 from publisher.jobs.maintenance import back_up_and_prune
-from publisher.jobs.tuning import tune_process
+from publisher.jobs.tuning import return_freed_memory, tune_process
 from publisher.pipeline.learn import queue_learning
 from tests.support.agents import Agents, get_task
 from tests.support.feeds import rss
@@ -125,7 +124,7 @@ def main() -> int:
         parser.error(f"give at least 3 months, and {NEW_A_DAY} rows for each day")
     log_to_console(logging.ERROR)
     tune_process()  # The daemon does all three.
-    return_large_blocks()
+    return_freed_memory()
     gc.freeze()
     names, months = [field.name for field in fields(DayMeasurement)], []
     with tempfile.TemporaryDirectory() as folder, Site() as site, ModelStandIn() as model:

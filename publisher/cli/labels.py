@@ -19,7 +19,11 @@ _LABELS: dict[str, str] = {label: label for label in (
     msg("collect"), msg("pick"), msg("write"), msg("prepare"), msg("check"), msg("deliver"),
     msg("revise"), msg("learn"), msg("research"), msg("article"), msg("read"), msg("extract"),
     msg("save"), msg("topic"), msg("writer"), msg("publisher"), msg("writer agent"),
-    # The texts of a journal's event
+    msg("checker"), msg("tutor"), msg("assistant"), msg("planner"), msg("researcher"),
+    # The names and texts of a journal's events
+    msg("turn"), msg("call"), msg("choice"), msg("batch"), msg("preflight"), msg("evidence"),
+    msg("offered"), msg("first check"), msg("last check"), msg("mend"), msg("revision"),
+    msg("restart"), msg("cover"), msg("picture"), msg("notes"), msg("sources"),
     msg("prompt"), msg("instructions"), msg("task"), msg("reasoning"), msg("text"),
     msg("arguments"), msg("result"),
     # Articles' formats

@@ -288,13 +288,8 @@ def _format_event_heading(event: TaskEvent) -> str:
 
 
 def _format_event_name(name: str) -> str:
-    """Return an event's path in its task, such as "turn 1/tool 2", as a message."""
-    parts = []
-    for part in name.split("/"):
-        word, _, number = part.partition(" ")
-        numbered = {"turn": msg("turn {n}", n=number), "tool": msg("tool {n}", n=number)}
-        parts.append(numbered.get(word, part) if number else format_label(part))
-    return join("/", parts)
+    """Return an event's path in its task, such as "batch 1/turn 2", as a message."""
+    return join("", map(format_label, re.split(r"(/| \d+ ?)", name)))
 
 
 @runs.command()

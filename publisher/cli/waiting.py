@@ -132,12 +132,9 @@ def _format_progress(entry: Entry, name: str) -> str:
     if entry.kind == "started":
         return name + " …"
     if fault := parse_task_state(entry).fault:
-        return msg(
-            "{task} {status}: {problem}",
-            task=name,
-            status=format_label(entry.kind),
-            problem=fault.message,
-        )
+        if entry.kind == "waiting":
+            return msg("{task} waiting: {problem}", task=name, problem=fault.message)
+        return msg("{task} failed: {problem}", task=name, problem=fault.message)
     seconds = (entry.finished_at - entry.started_at).total_seconds()
     return msg("{task} done in {seconds:.1f} s", task=name, seconds=seconds)
 

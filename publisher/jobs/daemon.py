@@ -8,11 +8,11 @@ import structlog
 from publisher.articles.review import expire_drafts
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.i18n import msg
-from publisher.jobs.allocator import return_large_blocks
 from publisher.jobs.executor import Executor, SqliteExecutor, create_executor
 from publisher.jobs.maintenance import create_periodic_tasks
 from publisher.jobs.schedule import Scheduler
 from publisher.jobs.settings_watch import SettingsWatch
+from publisher.jobs.tuning import return_freed_memory
 from publisher.pipeline.learn import queue_learning
 
 POLL_SECONDS = 0.5
@@ -39,7 +39,7 @@ class Daemon:
 
     def serve(self, stop: Event) -> None:
         """Dispatch work until `stop` is set, then wait for the work in flight to finish."""
-        return_large_blocks()
+        return_freed_memory()
         with create_executor(self._watch.services) as executor, self._scheduler:
             log.info("daemon.started", home=str(self._watch.services().home.path))
             while not stop.is_set():

@@ -125,6 +125,12 @@ def test_a_chinese_demo_and_what_follows_it_are_in_chinese(home):
         assert english_phrases((done.out + done.err).replace("The Sample Wire", "")) == [], command
 
 
+def test_a_runs_steps_turns_and_tool_calls_are_named_in_chinese(newsroom):
+    newsroom.run()
+    shown = in_locale(newsroom.home, LANGUAGE="zh").run("runs", "show", "1").out
+    assert "挑选 1/轮次 1 调用 1：" in shown and "发给核查智能体" in shown
+
+
 def test_a_table_lines_up_under_chinese_headings(home):
     in_locale(home, LANGUAGE="zh").run("memory", "set", "tone", "平实")
     assert home.run("memory", "show").out.splitlines()[-2:] == [
