@@ -21,7 +21,7 @@ def return_freed_memory() -> None:
     """Make glibc give large freed blocks back to the system, as a long-lived process needs.
 
     It would keep the ranker's freed matrices: over the benchmark's year, the daemon's memory then
-    grows by 40% instead of 15%.
+    grows by 46% instead of 15%.
     """
     import ctypes
     import platform

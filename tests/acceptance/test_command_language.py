@@ -125,9 +125,9 @@ def test_a_chinese_demo_and_what_follows_it_are_in_chinese(home):
         assert english_phrases((done.out + done.err).replace("The Sample Wire", "")) == [], command
 
 
-def test_a_runs_steps_turns_and_tool_calls_are_named_in_chinese(newsroom):
-    newsroom.run()
-    shown = in_locale(newsroom.home, LANGUAGE="zh").run("runs", "show", "1").out
+def test_a_runs_steps_turns_and_tool_calls_are_named_in_chinese(harness):
+    harness.run()
+    shown = in_locale(harness.home, LANGUAGE="zh").run("runs", "show", "1").out
     assert "挑选 1/轮次 1 调用 1：" in shown and "发给核查智能体" in shown
 
 
