@@ -20,8 +20,8 @@ def tune_process() -> None:
 def return_freed_memory() -> None:
     """Make glibc give large freed blocks back to the system, as a long-lived process needs.
 
-    It would keep the ranker's freed matrices: over the benchmark's year, the daemon's memory then
-    grows by 46% instead of 15%.
+    It would keep the ranker's freed matrices: the benchmark of a year's runs then ends at
+    300 MB instead of 246 MB.
     """
     import ctypes
     import platform
