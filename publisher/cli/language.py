@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from publisher.domain.errors import UsageError
-from publisher.domain.text import Language
+from publisher.domain.text import Language, parse_language
 from publisher.i18n import translate
 from publisher.i18n.catalogue import lookup
 
@@ -45,8 +45,7 @@ def read_home_language(home: Path) -> Language:
 
 def _find_language_settings(workflow_file: Path) -> set[str]:
     """Return the codes of the languages that a workflow's file sets: none if it is unreadable."""
-    from publisher.config.fields import parse_language
-    from publisher.config.files import read_text
+    from publisher.config.files import read_text  # Outside a home, `--help` does without it.
 
     try:
         return set(map(parse_language, _LANGUAGE_SETTING.findall(read_text(workflow_file))))

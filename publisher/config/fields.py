@@ -24,7 +24,7 @@ from pydantic import (
 )
 
 from publisher.domain.secrets import register_secret
-from publisher.domain.text import Language
+from publisher.domain.text import Language, parse_language
 from publisher.i18n import join, msg
 
 _UNITS = {
@@ -122,18 +122,9 @@ def split_type(given: dict[str, Any], known: Iterable[str]) -> tuple[str, dict[s
     return typed, rest
 
 
-def parse_language(value: Any) -> Any:
-    """Normalize a language's name or tag, such as `中文` or `en-GB`, to its code."""
-    code = re.split("[-_]", str(normalize_keyword(value)))[0]
-    names = {
-        "chinese": "zh",
-        "中文": "zh",
-        "简体中文": "zh",
-        "cn": "zh",
-        "english": "en",
-        "英文": "en",
-    }
-    return names.get(code, code)
+def _parse_language_field(value: Any) -> str:
+    """Normalize a setting that names a language to that language's code."""
+    return parse_language(str(normalize_keyword(value)))
 
 
 def split_list(value: Any) -> Any:
@@ -222,7 +213,7 @@ def resolve_in_home(path: Path, info: ValidationInfo) -> Path:
         ) from None
 
 
-LanguageField = Annotated[Language, BeforeValidator(parse_language)]
+LanguageField = Annotated[Language, BeforeValidator(_parse_language_field)]
 TextList = Annotated[tuple[str, ...], BeforeValidator(split_list)]
 TimeZone = Annotated[ZoneInfo, BeforeValidator(_parse_zone)]
 Duration = Annotated[

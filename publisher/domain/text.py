@@ -77,6 +77,14 @@ def count_words(text: str) -> int:
     return len(HAN_CHARACTER.findall(text)) + len(_WORD.findall(text))
 
 
+def parse_language(name: str) -> str:
+    """Normalize a language's name or tag, such as `中文` or `en-GB`, to its code."""
+    code = re.split("[-_]", name.lower())[0]
+    if code in ("chinese", "中文", "简体中文", "cn"):
+        return "zh"
+    return "en" if code in ("english", "英文") else code
+
+
 def detect_language(text: str) -> Language:
     """Return "zh" if a text has more Chinese characters than other words, else "en"."""
     return "zh" if len(HAN_CHARACTER.findall(text)) > len(_WORD.findall(text)) else "en"

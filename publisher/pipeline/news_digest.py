@@ -3,8 +3,6 @@
 import re
 from functools import partial
 
-from babel.dates import format_date
-
 from publisher.domain.articles import Origin, Topic
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.posts import Content
@@ -24,6 +22,8 @@ _DATE_LOCALES = {"zh": "zh", "en": "en_GB"}
 
 def build_digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
     """Build the one topic of a run with no model: a digest of the top shortlisted stories."""
+    from babel.dates import format_date  # A run with a model does without it.
+
     stories = [candidate.story for candidate in shortlist.candidates[:MAX_DIGEST_STORIES]]
     documents = map_in_threads(
         partial(_store_document, context), (story.items[0] for story in stories)

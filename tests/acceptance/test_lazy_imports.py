@@ -29,7 +29,9 @@ def imported_by(home, *arguments):
     return modules
 
 
-def test_help_imports_no_library_but_click(cold_home):
+def test_help_imports_nothing_for_settings_even_to_find_the_homes_language(cold_home):
+    cold_home.workflow(language="en")
+    cold_home.env |= {"LANGUAGE": "", "LC_ALL": "C"}
     unwanted = HEAVY | FOR_A_HOME | {"pydantic", "pydantic_core", "jinja2", "ruamel.yaml"}
     assert imported_by(cold_home, "--help") & unwanted == set()
 
