@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Any, Protocol
@@ -14,10 +14,9 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import msg
 from publisher.llm.contract import Usage
-from publisher.llm.openai_chat import OpenAIChat, sdk_import_lock
 from publisher.llm.prices import calculate_cost
 from publisher.llm.request_body import model_identity
-from publisher.llm.responses import fetch_json_reply
+from publisher.llm.transport import fetch_json_reply
 
 Vector = Sequence[float]
 
@@ -75,8 +74,9 @@ class ProviderEmbedder:
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         """Ask the provider for one vector for each text, and report what that cost."""
         asked = {"model": self.settings.model, "input": list(texts), "encoding_format": "float"}
-        send = partial(self._endpoint.create, **asked)
-        reply = fetch_json_reply(self.settings, send, _EmbeddingReply, _MAX_REPLY_BYTES)
+        reply = fetch_json_reply(
+            self.settings, "embeddings", asked, _EmbeddingReply, _MAX_REPLY_BYTES
+        )
         if self.spent:
             usage = Usage(reply.usage.total_tokens if reply.usage else 0, 0)
             self.spent(replace(usage, cost=calculate_cost(usage, self.settings)))
@@ -91,12 +91,6 @@ class ProviderEmbedder:
                 )
             )
         return [each.embedding for each in sorted(reply.data, key=lambda each: each.index)]
-
-    @cached_property
-    def _endpoint(self) -> Any:
-        """Return the SDK's embeddings endpoint, in its streaming form."""
-        with sdk_import_lock:
-            return OpenAIChat(self.settings).client().embeddings.with_streaming_response
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,13 @@
 
 from base64 import b64decode
 from dataclasses import dataclass, field
-from functools import partial
 
 from pydantic import BaseModel, Field
 
 from publisher.config.models import CoverSettings
 from publisher.domain.errors import PermanentError
 from publisher.i18n import msg
-from publisher.llm.openai_chat import OpenAIChat, sdk_import_lock
-from publisher.llm.responses import fetch_json_reply
+from publisher.llm.transport import fetch_json_reply
 from publisher.net.http import Http, parse_host
 from publisher.render.images import MAX_IMAGE_BYTES
 
@@ -67,13 +65,11 @@ def generate_image(settings: CoverSettings, prompt: str) -> GeneratedImage:
 
     There is no retry, since a second attempt could be billed too.
     """
-    connection = settings.connection
-    with sdk_import_lock:
-        endpoint = OpenAIChat(connection).client().images.with_streaming_response
-    send = partial(endpoint.generate, model=settings.model, prompt=prompt, size=settings.size)
+    asked = {"model": settings.model, "prompt": prompt, "size": settings.size}
+    max_bytes = MAX_IMAGE_BYTES * 3 // 2  # Base64 is longer.
     reply = fetch_json_reply(
-        connection, send, _ImageReply, MAX_IMAGE_BYTES * 3 // 2
-    )  # Base64 is longer.
+        settings.connection, "images/generations", asked, _ImageReply, max_bytes
+    )
     usage, first = reply.usage or _ImageUsage(), reply.data[0]
     return GeneratedImage(
         usage.input_tokens or 0, usage.output_tokens or 0, first.url, first.b64_json

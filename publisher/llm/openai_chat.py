@@ -1,11 +1,7 @@
 """Calls any model behind an OpenAI-compatible chat endpoint."""
 
-import os
-import re
 import time
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from threading import Lock
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -14,19 +10,16 @@ from publisher.config.models import ModelSettings
 from publisher.domain.errors import PermanentError, TransientError, Unreachable
 from publisher.i18n import join, msg
 from publisher.llm.contract import ChatRequest, Completion, Usage, estimate_tokens
-from publisher.llm.errors import api_key_error, classify_failure
 from publisher.llm.request_body import build_request_body
-from publisher.llm.responses import join_events, parse_completion, read_chunks
+from publisher.llm.responses import join_events, parse_completion
+from publisher.llm.transport import get_client, post, read_chunks
 
-_CONNECT_SECONDS = 10
 _MAX_PAUSE = 20  # A longer wait is the caller's to schedule.
 _MAX_REPLY_BYTES = 8_000_000
 _MAX_STREAM_BYTES = 100_000_000  # Each token comes in an envelope of some 300 bytes.
 _OLLAMA_DOCKER_HINT = msg(
     "From a container, Ollama is at host.docker.internal, if OLLAMA_HOST lets it listen there."
 )
-
-sdk_import_lock = Lock()  # The SDK imports its parts lazily, which threads must not do at once.
 
 _OLLAMA_SECONDS = 10
 _OLLAMA_SLACK = 4  # tokens by which a full context may fall short of its size
@@ -40,7 +33,7 @@ class _TimedOut(TransientError):
 
 
 class OpenAIChat:
-    """A chat model reached through the OpenAI SDK, with quick retries of transient errors."""
+    """A chat model behind an OpenAI-compatible endpoint, with quick retries of transient errors."""
 
     def __init__(
         self,
@@ -73,29 +66,19 @@ class OpenAIChat:
         return self._send_once(request)
 
     def _send_once(self, request: ChatRequest) -> Completion:
-        """Send the request once and parse the reply, turning the SDK's errors into ours."""
-        endpoint = self._endpoint()
+        """Send the request once and parse the reply, turning connection errors into ours."""
         import httpx2
-        import openai
 
         fields = build_request_body(self._settings, request)
-        required = {name: fields.pop(name) for name in ("model", "messages")}
         deadline = time.monotonic() + self._settings.max_reply_time.total_seconds()
         try:
-            with endpoint.create(**required, extra_body=fields) as response:
+            with post(self._settings, "chat/completions", fields) as response:
                 body = self._read_body(response, deadline)
-        except openai.APIStatusError as error:
-            wait = error.response.headers.get("Retry-After", "")
-            seconds = float(wait) if re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", wait) else None
-            text = error.response.text
-            raise classify_failure(self._settings, error.status_code, text, seconds) from None
-        except openai.APIConnectionError as error:
-            raise self._connection_error(error.__cause__ or error) from None
-        except httpx2.HTTPError as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise self._connection_error(error) from None
         completion = parse_completion(self._settings, request, body)
         if self._settings.detected_provider == "ollama":
-            require_untruncated_prompt(self._settings, self.client(), request, completion.usage)
+            require_untruncated_prompt(self._settings, request, completion.usage)
         return completion
 
     def _read_body(self, response: Any, deadline: float) -> str:
@@ -113,22 +96,9 @@ class OpenAIChat:
         if not streams:
             return b"".join(chunks).decode("utf-8-sig", "replace")
         bounded = httpx2.Response(
-            200, headers={"Content-Type": kind}, content=chunks, request=response.http_request
+            200, headers={"Content-Type": kind}, content=chunks, request=response.request
         )
         return join_events(self._settings, (event.data for event in httpx2.EventSource(bounded)))
-
-    def _endpoint(self) -> Any:
-        """Return the SDK's chat completions endpoint, in its streaming form."""
-        with sdk_import_lock:
-            return self.client().chat.completions.with_streaming_response
-
-    def client(self) -> Any:
-        """Return the shared SDK client for this model's address and key."""
-        secret = self._settings.api_key
-        key = secret.get_secret_value() if secret else "none"
-        if not (key.isascii() and key.isprintable()):
-            raise api_key_error(self._settings, msg("it has characters that no key has"))
-        return _cached_client(self._settings.base_url, key, self._seconds)
 
     def _connection_error(self, cause: BaseException) -> TransientError:
         """Build the error for a connection that could not be made, timed out or broke."""
@@ -168,29 +138,6 @@ class OpenAIChat:
         )
 
 
-@lru_cache(maxsize=32)
-def _cached_client(address: str, key: str, seconds: float) -> Any:
-    """Create an OpenAI SDK client, cached by address, key and timeout.
-
-    A new one loads every certificate and opens a new connection.
-    """
-    import openai
-
-    # The SDK fills these from OPENAI_* variables, which were not meant for this provider.
-    custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-    ambient = [line.partition(":")[0].strip() for line in custom]
-    headers: dict[str, Any] = dict.fromkeys(
-        ["OpenAI-Organization", "OpenAI-Project", *ambient], openai.omit
-    )
-    return openai.OpenAI(
-        api_key=key,
-        base_url=address,
-        default_headers=headers | {"Authorization": f"Bearer {key}"},
-        max_retries=0,
-        timeout=openai.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
-    )
-
-
 class _OllamaModel(BaseModel):
     name: str
     context_length: int = 0
@@ -200,9 +147,7 @@ class _OllamaStatus(BaseModel):
     models: list[_OllamaModel]
 
 
-def require_untruncated_prompt(
-    settings: ModelSettings, client: Any, request: ChatRequest, usage: Usage
-) -> None:
+def require_untruncated_prompt(settings: ModelSettings, request: ChatRequest, usage: Usage) -> None:
     """Raise `PermanentError` if the token counts suggest that Ollama truncated the prompt.
 
     Ollama drops a conversation's oldest messages, or part of a lone one, until the rest fits.
@@ -211,7 +156,7 @@ def require_untruncated_prompt(
     # The count just fills a context of a usual size, or is less than any tokenizer would give.
     usual = any(abs(read - 2**power) <= _OLLAMA_SLACK for power in range(11, 18))
     cut = (usual and read < expected) or 1000 < read < 0.4 * expected
-    if context := _fetch_context_length(settings, client):
+    if context := _fetch_context_length(settings):
         # Dropped messages leave no trace in the count, so the estimate needs a wide margin.
         may_drop = len(request.messages) > 2 and expected > 0.75 * context
         cut = cut or may_drop or usage.tokens >= context - _OLLAMA_SLACK
@@ -226,18 +171,18 @@ def require_untruncated_prompt(
         )
 
 
-def _fetch_context_length(settings: ModelSettings, client: Any) -> int:
+def _fetch_context_length(settings: ModelSettings) -> int:
     """Ask Ollama for the loaded model's context size. Return 0 if it does not say.
 
     It may not, behind a proxy.
     """
-    import openai
+    import httpx2
 
     address = f"{settings.base_url.rstrip('/').removesuffix('/v1')}/api/ps"
     try:
-        body = client.get(address, cast_to=bytes, options={"timeout": _OLLAMA_SECONDS})
+        body = get_client(settings).get(address, timeout=_OLLAMA_SECONDS).raise_for_status().content
         loaded = _OllamaStatus.model_validate_json(body).models
-    except (openai.APIError, ValidationError):
+    except (httpx2.HTTPError, ValidationError):
         return 0
     names = (settings.model.lower(), f"{settings.model.lower()}:latest")
     return next((each.context_length for each in loaded if each.name.lower() in names), 0)

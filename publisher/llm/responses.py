@@ -1,15 +1,13 @@
-"""Reads a model's HTTP response, streamed or not, within limits, and parses it."""
+"""Parses a chat model's reply, whether it came whole or as a stream of events."""
 
 import json
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from publisher.config.models import ModelSettings
-from publisher.domain.errors import TransientError
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import msg
 from publisher.llm.contract import (
@@ -21,7 +19,6 @@ from publisher.llm.contract import (
     estimate_tokens,
 )
 from publisher.llm.errors import (
-    base_url_error,
     classify_failure,
     content_filter_error,
     interrupted_reply_error,
@@ -29,8 +26,6 @@ from publisher.llm.errors import (
 )
 from publisher.llm.prices import calculate_cost
 from publisher.llm.request_body import model_identity
-
-T = TypeVar("T", bound=BaseModel)
 
 _FILTERED_REASONS = ("content_filter", "sensitive")
 _OVERFLOW_REASON = "model_context_window_exceeded"
@@ -45,67 +40,6 @@ _PIECEWISE = (
     "text",
     "summary",
 )
-
-
-def read_chunks(
-    settings: ModelSettings,
-    response: Any,
-    deadline: float,
-    max_bytes: int,
-    too_slow: TransientError,
-) -> Iterator[bytes]:
-    """Yield a response's bytes, and raise once it passes the deadline or `max_bytes`.
-
-    `response` is from one of the SDK's streaming endpoints. Its errors are the caller's.
-    """
-    size = 0
-    # A busy provider drips blank lines, so the timeout of one read never fires.
-    for chunk in response.iter_bytes():
-        if time.monotonic() > deadline:
-            raise too_slow
-        if (size := size + len(chunk)) > max_bytes:
-            raise base_url_error(
-                settings, msg("its reply is over {size:.0f} MB", size=max_bytes / 1000000.0)
-            )
-        yield chunk
-
-
-def fetch_json_reply(
-    settings: ModelSettings, send: Callable[[], Any], shape: type[T], max_bytes: int
-) -> T:
-    """Send a request to an embedding or image model, and parse the JSON reply as `shape`.
-
-    Chat does not use this, since it tells more kinds of failure apart.
-    """
-    import httpx2
-    import openai
-
-    deadline = time.monotonic() + settings.timeout.total_seconds()
-    too_slow = _no_answer_error(settings, msg("it is too slow"))
-    try:
-        with send() as response:
-            body = b"".join(read_chunks(settings, response, deadline, max_bytes, too_slow))
-    except openai.APIStatusError as error:
-        raise classify_failure(settings, error.status_code, error.response.text) from None
-    except (openai.APIConnectionError, httpx2.HTTPError) as error:
-        raise _no_answer_error(settings, error.__cause__ or error) from None
-    try:
-        return shape.model_validate_json(body)
-    except ValidationError:
-        raise classify_failure(settings, 200, body[:5000].decode(errors="replace")) from None
-
-
-def _no_answer_error(settings: ModelSettings, why: object) -> TransientError:
-    """Build the transient error for a model that was too slow or could not be reached."""
-    return TransientError(
-        msg(
-            "{model} at {url} gave no answer ({reason}). Check {setting}.",
-            model=settings.model,
-            url=settings.base_url,
-            reason=why,
-            setting=settings.locate_setting("base_url"),
-        )
-    )
 
 
 class _Call(BaseModel, extra="allow"):
@@ -194,7 +128,7 @@ class _StreamChunk(BaseModel):
 def join_events(settings: ModelSettings, events: Iterable[str]) -> str:
     """Join a streamed reply's events into the JSON body of an unstreamed one.
 
-    The SDK's own accumulator needs an index on each tool call, which Gemini leaves out.
+    The OpenAI SDK's accumulator needs an index on each tool call, which Gemini leaves out.
     """
     message: ChatMessage = {}
     reason, usage, ended = None, None, False

@@ -17,7 +17,7 @@ FOR_REAL_WORK = {
     "flask",
     "genai_prices",
     "numpy",
-    "openai",
+    "httpx2",
     "trafilatura",
     "wordpress_xmlrpc",
 }

@@ -8,7 +8,7 @@ import pytest
 from tests.support.feeds import rss
 from tests.support.home import TestHome
 
-FOR_MODELS = {"openai", "httpx2", "genai_prices", "json_repair", "numpy", "torch"}
+FOR_MODELS = {"httpx2", "genai_prices", "json_repair", "numpy", "torch"}
 FOR_ARTICLES = {"trafilatura", "dateparser", "PIL", "budoux", "css_inline"}
 FOR_SERVING = {"flask", "waitress", "apscheduler", "procrastinate", "psycopg", "apprise"}
 HEAVY = FOR_MODELS | FOR_ARTICLES | FOR_SERVING | {"alembic", "babel", "publisher.checks.report"}

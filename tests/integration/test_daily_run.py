@@ -305,11 +305,11 @@ def test_with_no_model_it_makes_one_digest_that_says_so(harness):
     assert f"Source: [Wire]({harness.site.url}/wire/0)" in text
 
 
-def test_a_title_card_is_drawn_during_the_check_and_not_again(harness, wechat):
+def test_a_title_card_is_drawn_once_for_an_article(harness, wechat):
     harness.configure({"mp": wechat.settings()}, topics=1)
     draw_title_card.cache_clear()
 
     [article] = harness.articles(harness.run())
 
     assert harness.deliveries(article.id)["mp"].status == "draft"
-    assert draw_title_card.cache_info().misses == 1 <= draw_title_card.cache_info().hits
+    assert draw_title_card.cache_info().misses == 1

@@ -199,7 +199,9 @@ def test_a_side_effect_in_doubt_is_repeated_only_on_a_yes(harness, hook, crashes
     run = start_run(harness.services, None)
     if crashes:
         with pytest.MonkeyPatch.context() as patch:  # The process ends before the result is kept.
-            patch.setattr("publisher.storage.runs.RunEntries.write", interrupt_at("effect result"))
+            patch.setattr(
+                "publisher.storage.journals.RunEntries.write", interrupt_at("effect result")
+            )
             advance_run(harness.services, run.id, Event())
     else:
         replies.append(DROP)

@@ -15,7 +15,7 @@ LIBRARIES = (
     "docstring_parser",
     "genai_prices.data",
     "json_repair",
-    "openai.resources.chat",
+    "httpx2",
     "pytest",  # multiprocessing runs the imports of the parent's main module in each child
     "sqlalchemy.dialects.postgresql",
     "sqlalchemy.dialects.sqlite",
