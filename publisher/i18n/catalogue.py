@@ -8,7 +8,7 @@ from pathlib import Path
 
 from publisher.i18n.message import COMMAND_LINE_ADVICE, Msg, fill
 
-FOLDER = Path(__file__).parent
+CATALOGUE = Path(__file__).with_name("zh.po")
 # An id with no words, such as "{place}: {problem}", needs no entry: only its marks change.
 _CHINESE_MARKS = {": ": "：", ", ": "、", "; ": "；", " (": "（", ")": "）", ".": "。", ". ": "。"}
 _CHINESE_ENDINGS = tuple("。！？：；，、）")
@@ -85,13 +85,11 @@ def _chinese() -> dict[str, str]:
     """Read the catalogue. Chinese has no plural, so both English forms get the one translation."""
     from babel.messages.pofile import read_po
 
+    with CATALOGUE.open("rb") as file:
+        entries = read_po(file, "zh", charset="utf-8")
     found: dict[str, str] = {}
-    for path in sorted(FOLDER.glob("zh*.po")):
-        with path.open("rb") as file:
-            for entry in read_po(file, "zh", charset="utf-8"):
-                ids = [entry.id] if isinstance(entry.id, str) else entry.id
-                wording = (
-                    entry.string if isinstance(entry.string, str) else (entry.string or [""])[0]
-                )
-                found |= {id: wording for id in ids if id and wording}
+    for entry in entries:
+        ids = [entry.id] if isinstance(entry.id, str) else entry.id
+        wording = entry.string if isinstance(entry.string, str) else (entry.string or [""])[0]
+        found |= {id: wording for id in ids if id and wording}
     return found

@@ -12,8 +12,9 @@ from babel.messages.pofile import read_po
 
 from publisher.cli import publisher
 from publisher.domain.errors import PublisherError
-from publisher.i18n.catalogue import FOLDER, has_words, lookup
+from publisher.i18n.catalogue import CATALOGUE, has_words, lookup
 
+SOURCE = CATALOGUE.parents[1]
 METHODS = [("**.py", "python"), ("desk/templates/**.html", "jinja2")]
 KEYWORDS = {"msg": None, "plural": (1, 2), "_": None, "gettext": None, "ngettext": (1, 2)}
 BLANK = re.compile(r"\{\w+[^{}]*\}|%\(\w+\)\w")
@@ -41,7 +42,7 @@ def ids_in_click():
 def ids_in_the_source():
     options = {"desk/templates/**.html": {"silent": "false"}}
     found = dict(help_texts(publisher))
-    for path, line, ids, *_ in extract_from_dir(FOLDER.parent, METHODS, options, KEYWORDS):
+    for path, line, ids, *_ in extract_from_dir(SOURCE, METHODS, options, KEYWORDS):
         for id in [ids] if isinstance(ids, str) else ids:
             if id and has_words(id):
                 found[id] = f"{path}:{line}"
@@ -50,15 +51,13 @@ def ids_in_the_source():
 
 @cache
 def entries():
-    found = []
-    for path in FOLDER.glob("zh*.po"):
-        with path.open("rb") as file:
-            found += [entry for entry in read_po(file, "zh", charset="utf-8") if entry.id]
+    with CATALOGUE.open("rb") as file:
+        found = [entry for entry in read_po(file, "zh", charset="utf-8") if entry.id]
     return [[entry.id] if isinstance(entry.id, str) else list(entry.id) for entry in found]
 
 
 def test_every_message_has_chinese():
-    assert len(ids_in_the_source()) > 400
+    assert len(ids_in_the_source()) > 2000
     assert {at: id for id, at in ids_in_the_source().items() if not lookup(id, "zh")} == {}
 
 
@@ -95,10 +94,10 @@ def untranslatable(source):
 
 
 def test_no_error_flag_or_printed_line_bypasses_the_catalogue():
-    for module in pkgutil.walk_packages([str(FOLDER.parent)], "publisher."):
+    for module in pkgutil.walk_packages([str(SOURCE)], "publisher."):
         if not module.name.endswith(("__main__", ".env")):
             import_module(module.name)  # so that every class of error is known
-    files = FOLDER.parent.rglob("*.py")
+    files = SOURCE.rglob("*.py")
 
     assert list(untranslatable('raise NotFound(f"There is no {x}.")'))
     assert [call for file in files for call in untranslatable(file.read_text("utf-8"))] == []
