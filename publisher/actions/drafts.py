@@ -30,7 +30,7 @@ from publisher.i18n import advice, join, msg
 from publisher.render.images import MAX_IMAGE_BYTES, load_image
 from publisher.runs.renamed_workflows import load_last_known_workflow, require_no_open_rename
 from publisher.runs.snapshot import EditorRequest
-from publisher.storage.review import Draft
+from publisher.storage.review import NewRevision
 
 MAX_REASON_LENGTH = 5000
 MAX_SENTENCE_LENGTH = 5000
@@ -73,7 +73,7 @@ def add(
     report = make_sourceless_report_builder(services, workflow.settings).build_report(
         content, Report()
     )
-    draft = Draft(content, editor, Origin.EDITOR, report)
+    draft = NewRevision(content, editor, Origin.EDITOR, report)
     route = build_route(services, destinations)
     if duplicates or image_problems:  # A person should see the warning before it goes out.
         route = replace(route, automatic=())

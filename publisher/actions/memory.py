@@ -7,7 +7,7 @@ from publisher.app import Services
 from publisher.config.templates import render_prompt
 from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import NotFound, Refused, UsageError
-from publisher.domain.memories import Digest, Lesson, Note
+from publisher.domain.memories import Lesson, MemoryDigest, Note
 from publisher.domain.text import Language, one_line
 from publisher.i18n import advice, join, msg
 from publisher.memory.digest import MAX_NOTE_LENGTH, build_memory_digest
@@ -23,7 +23,7 @@ class MemoryPreview:
     """What the next run's agents will be told from memory, with all the notes and lessons."""
 
     prompt_texts: dict[str, str]  # by agent, word for word
-    digest: Digest
+    digest: MemoryDigest
     notes: list[Note]
     lessons: list[Lesson]
 

@@ -47,9 +47,10 @@ class ConversationMemory:
         return "\n".join(filter(None, lines))
 
     def build_prompt(self, question: str) -> tuple[list[str], str]:
-        """Return the earlier turns and the task that `Agent.run` needs to answer `question`.
+        """Return what to send the model for a new question: (earlier messages, last message).
 
-        The notes are put before the first message.
+        The earlier ones are the recent questions and answers, and the last is `question`. Notes on
+        older turns are put at the start of whichever message comes first.
         """
         said = [*self.turns, question]
         if self.notes:

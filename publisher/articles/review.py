@@ -17,7 +17,7 @@ from publisher.domain.states import ArticleStatus
 from publisher.i18n import msg
 from publisher.runs.renamed_workflows import load_last_known_workflow
 from publisher.runs.snapshot import EditorRequest, take_snapshot
-from publisher.storage.review import Draft
+from publisher.storage.review import NewRevision
 
 
 def save_edit(
@@ -44,7 +44,7 @@ def save_edit(
     directed = any(each.view for each in earlier)
     generated = has_generated_cover(earlier, content)
     notice = build_ai_notice(workflow.settings, article, authors, directed, generated)
-    draft = Draft(content, editor, Origin.EDITOR, report, notice)
+    draft = NewRevision(content, editor, Origin.EDITOR, report, notice)
     services.store.review.revise(article, draft, already_out=already_out)
     if not report_builder.list_unjudged_sentences(content, report):
         return None

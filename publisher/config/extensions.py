@@ -40,7 +40,10 @@ class PluginStep:
 
 @dataclass(frozen=True)
 class PluginPart:
-    """One tool, step, source, destination, check or readership provider that a plugin adds."""
+    """A factory for one thing that a plugin adds, such as a tool, a source or a destination.
+
+    The settings find it by name, validate what was typed against `options`, and give it to `make`.
+    """
 
     where: str  # its file, as in plugins/feed.py
     make: Callable[[Any], Any]  # from its options, what the contract of its role asks for

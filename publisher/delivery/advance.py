@@ -8,7 +8,7 @@ from publisher.app import Services
 from publisher.delivery import retries, writes
 from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.exports import remove_export, write_export
-from publisher.delivery.late_writes import schedule_watch, watch_writes
+from publisher.delivery.late_writes import check_unconfirmed_writes, schedule_watch
 from publisher.delivery.moves import is_look_due, mark_idle, next_look_at
 from publisher.delivery.remote_changes import apply_remote_change, apply_resolution
 from publisher.delivery.sending import make_bundle, make_move
@@ -45,7 +45,11 @@ def advance_delivery(services: Services, delivery_id: int) -> None:
         for passes in range(1, _MAX_PASSES + 1):
             attempt = DeliveryAttempt.load(services, claim)
             now, watch_at = attempt.now, attempt.delivery.watch_at
-            after = watch_writes(attempt) if watch_at and watch_at <= now else _run_pass(attempt)
+            after = (
+                check_unconfirmed_writes(attempt)
+                if watch_at and watch_at <= now
+                else _run_pass(attempt)
+            )
             if passes == _MAX_PASSES:
                 attempt.delivery, unsettled = after, Fault("unsettled", msg("It keeps changing."))
                 after = retries.schedule_retry(attempt, unsettled, attempt.now)
@@ -95,7 +99,7 @@ def _dispatch(attempt: DeliveryAttempt) -> Delivery:
         return apply_resolution(attempt, delivery.resolution)
     if delivery.status is DeliveryStatus.HELD or delivery.closed:
         return _handle_held_or_closed(attempt)
-    if not (attempt.move or intent or delivery.bundle or delivery.leftovers):
+    if not (attempt.needed_move or intent or delivery.bundle or delivery.leftovers):
         return _poll_and_settle(attempt)
     if open_breaker := retries.breaker_open_until(attempt):
         until, fault = open_breaker
@@ -130,7 +134,8 @@ def _handle_held_or_closed(attempt: DeliveryAttempt) -> Delivery:
     delivery, known = attempt.delivery, attempt.delivery.remote
     must_come_down = known and delivery.public and not delivery.closed
     if known and (
-        delivery.is_held(Hold.PUBLISHING) or (must_come_down and attempt.move is Move.TAKE_DOWN)
+        delivery.is_held(Hold.PUBLISHING)
+        or (must_come_down and attempt.needed_move is Move.TAKE_DOWN)
     ):
         # No open question keeps a post up. If it is still open afterwards, it is asked again.
         if delivery.is_held(Hold.EXPORTED):

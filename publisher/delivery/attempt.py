@@ -51,8 +51,8 @@ class DeliveryAttempt:
         return f"someone at {self.delivery.destination}"
 
     @property
-    def move(self) -> Move | None:
-        """The kind of move that the delivery needs now, if any."""
+    def needed_move(self) -> Move | None:
+        """The kind of move that the delivery needs now, if any. `plan_move` gives its details."""
         plan = decide_move(self._describe_situation())
         return plan.move if plan else None
 

@@ -83,7 +83,7 @@ def _assume_landed(attempt: DeliveryAttempt, known: Remote) -> Delivery | None:
         is_intent = intent is not None and intent.id == write.id
         unwanted = is_intent and write.publishes and not known.status.public
         overdue = write.stale and write.deadline <= attempt.now and not writes.makes_a_draft(write)
-        if overdue or (unwanted and attempt.move is not Move.RELEASE):
+        if overdue or (unwanted and attempt.needed_move is not Move.RELEASE):
             if overdue:
                 attempt.delivery = writes.confirm(attempt.delivery, write)
             status = known.status if write.move is Move.UPDATE else DeliveryStatus.DRAFT
@@ -223,7 +223,7 @@ def _looks_the_same(known: Remote, found: Remote) -> bool:
     )
 
 
-def watch_writes(attempt: DeliveryAttempt) -> Delivery:
+def check_unconfirmed_writes(attempt: DeliveryAttempt) -> Delivery:
     """Read the post once, to see whether an unanswered write has landed, and return the delivery.
 
     A failed read is no fault, and gives up on none of the writes.

@@ -63,7 +63,7 @@ def _apply_deletion(
     # A write that is still on its way would bring a post back from the trash.
     revivable = found is not None and not by_hand and writes.may_revive(delivery)
     if Move.REMOVE in sent or (Move.TAKE_DOWN in sent and by_hand):
-        return None if revivable and attempt.move is Move.REMOVE else attempt.without_post()
+        return None if revivable and attempt.needed_move is Move.REMOVE else attempt.without_post()
     if found is None and by_hand and not known.status.public:
         if attempt.article.status is ArticleStatus.REJECTED:
             return attempt.without_post()
@@ -168,7 +168,7 @@ def _adopt_or_hold(
         )
     if theirs and theirs.markdown.strip() and base == attempt.article.revision:
         return adopt_their_text(attempt, found, theirs, attempt.remote_actor)
-    if found.status.public and attempt.move is Move.TAKE_DOWN:
+    if found.status.public and attempt.needed_move is Move.TAKE_DOWN:
         return None  # That changes no text, and cannot wait for a person to choose one.
     if theirs:
         why = msg(

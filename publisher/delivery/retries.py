@@ -25,7 +25,11 @@ def breaker_key(services: Services, destination: str) -> tuple[str, str]:
 
 
 def breaker_open_until(attempt: DeliveryAttempt) -> tuple[datetime, Fault] | None:
-    """Return when the open breaker closes, and why it opened. Approvals and quick retries pass."""
+    """Return until when this delivery must wait for its failing destination, and the failure.
+
+    A destination that keeps failing is left alone for a while: its circuit breaker is open. Returns
+    None if it is not, and for an approved delivery's first try or any delivery's quick retries.
+    """
     delivery = attempt.delivery
     if delivery.attempts <= QUICK_RETRIES and (delivery.attempts or delivery.approved_revision):
         return None
@@ -50,7 +54,7 @@ def schedule_retry(attempt: DeliveryAttempt, fault: Fault, until: datetime) -> D
     """Back off until the next retry, or give up after the last."""
     attempts = attempt.delivery.attempts
     if DELIVERY_RETRIES.is_exhausted(attempts):
-        if attempt.move is not Move.TAKE_DOWN:
+        if attempt.needed_move is not Move.TAKE_DOWN:
             give_up = _export_and_hold if attempt.article.status in OPEN else mark_failed
             return give_up(attempt, fault)
         attempts -= 1  # A post that should be down is never given up on.

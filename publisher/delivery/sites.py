@@ -34,7 +34,7 @@ def handle_site_change(attempt: DeliveryAttempt) -> Delivery | None:
         return None
     if delivery.destination not in sites:
         return _follow_to_new_name(attempt)
-    idle = not (attempt.move or delivery.intent or delivery.fault)
+    idle = not (attempt.needed_move or delivery.intent or delivery.fault)
     try:
         moved = attempt.destination.owns(known, attempt.build_post(attempt.article.revision))
     except OutsideError:

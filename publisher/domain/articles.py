@@ -30,7 +30,7 @@ class Format(StrEnum):
 
 
 @dataclass(frozen=True)
-class FollowUp:
+class Sequel:
     """What sets a topic apart from our earlier article on its story."""
 
     article_id: int | None  # None for one from the account's imported past
@@ -55,7 +55,7 @@ class Topic:
     ordered: bool = False  # by the editor, so it is written even if its sources are covered
     format: Format = Format.ANALYSIS
     view: str | None = None  # the editor's, which becomes the article's argument
-    follows: FollowUp | None = None
+    follows: Sequel | None = None
     sources: tuple[str, ...] = ()  # the names of those that carried its story
     forecast: Text | None = None  # what past reads say of it, put in words by code
 

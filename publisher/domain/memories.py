@@ -19,7 +19,7 @@ class PastArticle:
 
 
 @dataclass(frozen=True)
-class Digest:
+class MemoryDigest:
     """The bounded summary of a workflow's memory that goes into its prompts."""
 
     recent: tuple[PastArticle, ...] = ()

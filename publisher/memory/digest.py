@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from zoneinfo import ZoneInfo
 
-from publisher.domain.memories import Digest, PastArticle
+from publisher.domain.memories import MemoryDigest, PastArticle
 from publisher.domain.readings import PostResult
 from publisher.domain.text import one_line, shorten, title_key
 from publisher.storage.memories import RememberedArticle
@@ -35,7 +35,7 @@ class _TokenBudget:
         return fits
 
 
-def build_memory_digest(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
+def build_memory_digest(store: Store, workflow: str, zone: ZoneInfo) -> MemoryDigest:
     """Gather a workflow's notes, rejections, past articles and lessons, within a token budget.
 
     The editor's own words come first. No prompt gets both the past and the lessons.
@@ -61,7 +61,7 @@ def build_memory_digest(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
     )
     budget = _TokenBudget(rest)
     lessons = [each.text for each in store.lessons.active(workflow)]
-    return Digest(
+    return MemoryDigest(
         recent,
         best,
         worst,

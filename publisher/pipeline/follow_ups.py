@@ -20,7 +20,7 @@ from publisher.pipeline.context import StepContext
 from publisher.pipeline.prepare import choose_metadata
 from publisher.pipeline.write import run_writer
 from publisher.runs.snapshot import EditorRequest
-from publisher.storage.review import Draft
+from publisher.storage.review import NewRevision
 
 
 def check_again(context: StepContext, request: EditorRequest, task: Task) -> int:
@@ -51,7 +51,7 @@ def revise(context: StepContext, request: EditorRequest, task: Task) -> int:
         context.settings, article, authors, directed=True, generated_cover=generated
     )
     author = f"{AUTHORS[Origin.MODEL]}, for {request.editor}"
-    draft = Draft(checked.content, author, Origin.MODEL, checked.report, notice, request.view)
+    draft = NewRevision(checked.content, author, Origin.MODEL, checked.report, notice, request.view)
     saved = articles.revisions(article.id)[article.revision :]  # By this run, before a crash.
     if not any((each.content, each.view) == (draft.content, draft.view) for each in saved):
         context.store.review.revise(article, draft)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from publisher.domain.articles import FollowUp, Format, Origin, Topic
+from publisher.domain.articles import Format, Origin, Sequel, Topic
 from publisher.domain.errors import PermanentError
 from publisher.domain.memories import Coverage
 from publisher.domain.parallel import map_in_threads
@@ -120,7 +120,7 @@ def _pick_readable_topics(
 
 def _earlier_article(
     picked: Pick, form: Format, coverage: Mapping[int, Coverage | None]
-) -> FollowUp | None:
+) -> Sequel | None:
     """Return the earlier article that this pick follows up, with what is new, or None.
 
     By saying what is new, the agent confirms that a mere resemblance is the same story.
@@ -132,7 +132,7 @@ def _earlier_article(
     if earlier is None or earlier.unpublished or not (earlier.certain or judged):
         return None
     new = (judged,) if judged else earlier.new
-    return FollowUp(earlier.article_id, earlier.title, earlier.day, earlier.said, new)
+    return Sequel(earlier.article_id, earlier.title, earlier.day, earlier.said, new)
 
 
 def _read_sources(context: StepContext, task: Task, picked: Pick, stories: list[Story]) -> Evidence:

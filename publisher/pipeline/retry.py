@@ -26,7 +26,7 @@ from publisher.pipeline.evidence import Evidence
 from publisher.pipeline.fallbacks import TOO_LONG, Shortfall, list_shortfalls_by_retry
 from publisher.pipeline.prepare import choose_metadata
 from publisher.runs.snapshot import Snapshot
-from publisher.storage.review import Draft, Route
+from publisher.storage.review import NewRevision, Route
 
 _CONVERSATION_KINDS = ("prompt", "turn", "tool", "repair")
 _RESTART = re.compile(r"/restart \d+$")
@@ -134,7 +134,7 @@ def _save_checked(
 ) -> None:
     """Save the checked text as a new revision, or only its report if the text is unchanged."""
     review = context.store.review
-    draft = Draft(
+    draft = NewRevision(
         checked.content, AUTHORS[Origin.MODEL], Origin.MODEL, checked.report, latest.notice
     )
     if checked.content == latest.content:

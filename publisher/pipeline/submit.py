@@ -20,7 +20,7 @@ from publisher.pipeline.check import ArticleChecker
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.covers import add_generated_cover
 from publisher.storage.restore import restored_at
-from publisher.storage.review import Draft
+from publisher.storage.review import NewRevision
 
 _UNDATED_FOR = timedelta(days=7)  # so long, an item with no date may be from before the restore
 
@@ -40,14 +40,16 @@ def submit_for_review(context: StepContext, task: Task) -> None:
 
 def _build_first_draft(
     context: StepContext, task: Task, article: Article, manuscript: Manuscript
-) -> Draft:
+) -> NewRevision:
     """Put together an article's first revision: its final text, report, cover and AI notice."""
     checked = ArticleChecker(context, task, article).check_final_text(manuscript)
     report = _flag_possible_repeat(context.services, article, checked.report)
     content = add_generated_cover(context, task, article, checked.content)
     directed, generated = bool(article.view), bool(content.cover)
     notice = build_ai_notice(context.settings, article, [article.origin], directed, generated)
-    return Draft(content, AUTHORS[article.origin], article.origin, report, notice, article.view)
+    return NewRevision(
+        content, AUTHORS[article.origin], article.origin, report, notice, article.view
+    )
 
 
 def _flag_possible_repeat(services: Services, article: Article, report: Report) -> Report:

@@ -121,7 +121,11 @@ class PluginCode:
             )
 
     def build_part(self, make: Callable[[Any], Any], *, needs_url: bool = False) -> PluginPart:
-        """Build the `PluginPart` that registers this code. `make` builds it from its options."""
+        """Wrap this plugin's function or class as a `PluginPart`, which the settings can name.
+
+        `make` is called later, with the validated options, and returns the working tool, source or
+        the like. With `needs_url`, a source of this type must be given a `url`.
+        """
         return PluginPart(
             short_path(self.file), make, self.options, self.last_error.version, needs_url
         )

@@ -7,7 +7,7 @@ from publisher.app import Services
 from publisher.config.workflow import LoadedWorkflow, WorkflowSettings
 from publisher.domain.articles import Article
 from publisher.domain.journal import also_stored_as
-from publisher.domain.memories import Digest
+from publisher.domain.memories import MemoryDigest
 from publisher.memory.digest import build_memory_digest
 
 
@@ -27,7 +27,7 @@ class Snapshot:
     settings: WorkflowSettings  # without its sources, whose addresses and cookies may be secret
     prompts: dict[str, str]
     samples: tuple[str, ...]
-    memory: Digest
+    memory: MemoryDigest
     uses_model: bool
     sources: tuple[str, ...] = ()  # given with the command, in place of the workflow's
     topic: str | None = None  # the editor's own

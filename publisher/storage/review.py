@@ -26,7 +26,7 @@ AUTOMATIC = "release: auto"
 
 
 @dataclass(frozen=True)
-class Draft:
+class NewRevision:
     """The text and check report that are to be stored as an article's next revision."""
 
     content: Content
@@ -55,7 +55,7 @@ class Review:
     db: Database
     clock: Clock
 
-    def submit(self, article: Article, draft: Draft, route: Route) -> None:
+    def submit(self, article: Article, draft: NewRevision, route: Route) -> None:
         """Store a run's finished text as revision 1, and add its deliveries.
 
         They are not made due, since the run itself makes the first ones. A dry run's article
@@ -69,7 +69,7 @@ class Review:
             else:
                 self._store_first_revision(connection, article, draft, route, due_at=None)
 
-    def add(self, workflow: str, language: Language, draft: Draft, route: Route) -> int:
+    def add(self, workflow: str, language: Language, draft: NewRevision, route: Route) -> int:
         """Store an editor's own text as a new article with its deliveries, and return its id."""
         with self.db.write() as connection:
             title = draft.content.title
@@ -79,7 +79,7 @@ class Review:
             self._store_first_revision(connection, article, draft, route, due_at=self.clock())
         return article.id
 
-    def revise(self, article: Article, draft: Draft, *, already_out: bool = False) -> None:
+    def revise(self, article: Article, draft: NewRevision, *, already_out: bool = False) -> None:
         """Store a new revision, and put the article back in review, voiding every approval.
 
         With `already_out`, the text is one that a person has published, and the status stays.
@@ -203,7 +203,7 @@ class Review:
         self,
         connection: Connection,
         article: Article,
-        draft: Draft,
+        draft: NewRevision,
         route: Route,
         due_at: datetime | None,
     ) -> None:
@@ -223,7 +223,7 @@ class Review:
         self,
         connection: Connection,
         article: Article,
-        draft: Draft,
+        draft: NewRevision,
         status: ArticleStatus = ArticleStatus.REVIEW,
         reason: str | None = None,
     ) -> None:
@@ -302,7 +302,7 @@ def _describe_open_flags(article_id: int, count: int) -> str:
     )
 
 
-def _why_not_automatic(draft: Draft) -> str | None:
+def _why_not_automatic(draft: NewRevision) -> str | None:
     """Return why a model's draft with skipped checks is not released automatically, or None.
 
     An editor's own text and a digest of quotations make no claim of a model's to check.

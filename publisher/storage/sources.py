@@ -288,9 +288,11 @@ def save_rows(
 
 
 def match_rows(rows: ItemRows, stored: Sequence[ItemRow]) -> ItemRows:
-    """Return a new listing's rows, with keys and identities matched to the stored items.
+    """Recognise which of a source's newly read items are already stored, and return them all.
 
-    An entry seen before keeps its identity, so it stays covered.
+    One seen before gets back its stored `key` (which row it is) and `identity` (which story it is),
+    even if its link changed, so that it is not written about twice. Different items that share one
+    link each get an identity of their own.
     """
     known = {row["key"]: row for row in stored}
     rows = _with_stored_keys(rows, stored)

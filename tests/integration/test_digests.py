@@ -9,7 +9,7 @@ from publisher.checks.outdated_digest import check_digest
 from publisher.domain.errors import Refused
 from publisher.domain.posts import Content
 from publisher.i18n import translate
-from publisher.storage.review import Draft
+from publisher.storage.review import NewRevision
 from tests.support.agents import parse_sentences
 
 REST = " They cross the bay twice an hour, in any weather." * 6 + "\n"
@@ -114,7 +114,7 @@ def test_it_follows_an_edit_made_at_a_destination(harness, editor, wechat):
 def test_approval_renews_a_digest_that_the_last_release_left_behind(harness, editor):
     article = editor.add(WRONG)
     first = harness.revision(article)
-    left = Draft(replace(first.content, markdown=RIGHT), "mei", first.origin, first.report)
+    left = NewRevision(replace(first.content, markdown=RIGHT), "mei", first.origin, first.report)
     harness.store.review.revise(harness.store.articles.get(article), left)
 
     editor.approve(article, revision=2)

@@ -225,7 +225,10 @@ class DraftBox:
             return None
 
     def _load_sent_marks(self, key: str) -> ArticleMarks:
-        """Return the identifying marks of what was last sent for a delivery."""
+        """Load the cover, title and sentence hashes of the article last sent for this delivery.
+
+        They tell it from the other articles in a draft. All are empty if nothing was sent.
+        """
         return ArticleMarks.from_details(self._store.get("marks", key) or {})
 
     def _send(
