@@ -235,7 +235,7 @@ def _model_tests(
         distinct = {repr(shape): shape for shape in own or [shape for _, shape in shapes]}
         yield "model", name, partial(try_model, services, model, list(distinct.values()))
     if not home.model:
-        yield "model", "none", lambda: [Finding("limited", _NO_MODEL)]
+        yield "model", msg("none"), lambda: [Finding("limited", _NO_MODEL)]
 
 
 def _search_tests(services: Services) -> Iterator[_Diagnostic]:

@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from publisher.cli.invocation import Invocation, common_options
-from publisher.cli.language import translate_click, translate_help
+from publisher.cli.language import show_click_error, translate_click, translate_help
 from publisher.domain.errors import Fault, PublisherError, UsageError
 from publisher.i18n import msg
 from publisher.jobs.tuning import tune_process
@@ -50,6 +50,16 @@ class _LazyCommandGroup(click.Group):
         translate_help(command, ctx.ensure_object(Invocation).language)
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand as error:  # click suggests only commands that are loaded.
+            raise click.NoSuchCommand(
+                error.command_name, possibilities=_COMMANDS, ctx=ctx
+            ) from None
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         translate = ctx.ensure_object(Invocation).translate
         with formatter.section(translate(msg("Commands"))):
@@ -79,7 +89,7 @@ def main() -> None:
             prog_name="publisher", obj=invocation, standalone_mode=False, terminal_width=width
         )
     except click.ClickException as error:
-        error.show()
+        show_click_error(error, invocation.language)
         invocation.finish(Fault("usage", error.format_message()), told=True)
         sys.exit(2)
     except click.Abort:

@@ -48,6 +48,8 @@ from publisher.pipeline.learn import queue_learning
 
 _destination_option = click.option("--destination", metavar="NAME", help="If there are several.")
 
+_MAX_LISTED = 10**6
+
 
 @click.group()
 def drafts() -> None:
@@ -55,17 +57,18 @@ def drafts() -> None:
 
 
 @drafts.command("list")
-@click.option("--status", type=click.Choice([s.value for s in ArticleStatus], case_sensitive=False))
-@click.option("--limit", default=50, show_default=True, type=click.IntRange(1, 10**6))
+@click.option(
+    "--status",
+    type=click.Choice([*(s.value for s in ArticleStatus), "withdrawing"], case_sensitive=False),
+)
+@click.option("--limit", default=50, show_default=True, type=click.IntRange(1, _MAX_LISTED))
 @workflow_option
 @pass_invocation
 def list_(invocation: Invocation, status: str | None, limit: int, workflow: str | None) -> None:
     """List articles, the latest first."""
     services = open_home(invocation)
     name = workflow and services.home.resolve_workflow_name(workflow)
-    articles = services.store.articles.latest(
-        name, [ArticleStatus(status)] if status else [], limit
-    )
+    articles = find_articles(services, name, status, limit)
     invocation.result = {"articles": [article_to_json(services, each) for each in articles]}
     if not articles:
         invocation.say(msg("No articles. `publisher run` makes some."))
@@ -73,6 +76,21 @@ def list_(invocation: Invocation, status: str | None, limit: int, workflow: str 
     rows = [_make_article_row(services, each) for each in articles]
     invocation.table(("ID", msg("Made"), msg("Status"), msg("Deliveries"), msg("Title")), rows)
     print_readership_reminders(invocation, services, name)
+
+
+def find_articles(
+    services: Services, workflow: str | None, status: str | None, limit: int
+) -> list[Article]:
+    """Return the latest articles, of one workflow and status if those are given."""
+    store = services.store
+    if status != "withdrawing":
+        return store.articles.latest(workflow, [ArticleStatus(status)] if status else [], limit)
+    # It is not stored: it is how a withdrawn article shows while a post of it may still be up.
+    return [
+        each
+        for each in store.articles.latest(workflow, [ArticleStatus.WITHDRAWN], _MAX_LISTED)
+        if display_status(each.status, store.deliveries.of_article(each.id)) == status
+    ][:limit]
 
 
 def _make_article_row(services: Services, article: Article) -> tuple[object, ...]:

@@ -127,7 +127,7 @@ def read_flags(flags: Mapping[str, Any]) -> InitAnswers:
     destinations: dict[str, dict[str, Any]] = {}
     for type_, section in INIT_SECTIONS.items():
         for each in section.prompts:
-            if value := rest.pop(f"{type_}_{each.setting}"):
+            if (value := rest.pop(f"{type_}_{each.setting}")) not in (None, ""):
                 destinations.setdefault(type_, {})[each.setting] = value
     return InitAnswers(**rest, destinations=destinations)
 
@@ -234,8 +234,9 @@ def _prompt_for_destinations(answers: InitAnswers, variables: Mapping[str, str])
         if not (given or confirm(section.offer)):
             continue
         settings = {
-            each.setting: given.get(each.setting)
-            or _prompt(each.question, None, SettingParamType(each.metavar, each.shape))
+            each.setting: given[each.setting]
+            if each.setting in given
+            else _prompt(each.question, None, SettingParamType(each.metavar, each.shape))
             for each in section.prompts
         }
         answers = replace(answers, destinations={**answers.destinations, type_: settings})

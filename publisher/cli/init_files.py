@@ -24,6 +24,7 @@ from publisher.cli.scaffold import (
     format_env_line,
     make_folder,
     render_scaffold,
+    translate_comments,
     write_new,
 )
 from publisher.config.fields import normalize_key
@@ -147,8 +148,10 @@ def _render_settings(answers: InitAnswers, variables: Mapping[str, str]) -> str:
         zone = Settings().timezone.key
     except SettingsError:
         zone = "UTC"
-    return render_scaffold(
+    language = answers.language or get_terminal_language()
+    text = render_scaffold(
         "publisher.yaml",
+        language=language,
         timezone=zone if zone and zone != "local" else "UTC",
         sections=INIT_SECTIONS,
         answered=answers.destinations,
@@ -156,6 +159,7 @@ def _render_settings(answers: InitAnswers, variables: Mapping[str, str]) -> str:
             type_ for type_ in INIT_SECTIONS if _is_destination_ready(type_, answers, variables)
         ],
     )
+    return translate_comments(text, language)
 
 
 def _is_destination_ready(type_: str, answers: InitAnswers, variables: Mapping[str, str]) -> bool:
@@ -167,7 +171,7 @@ def _is_destination_ready(type_: str, answers: InitAnswers, variables: Mapping[s
 def _render_workflow(starter: str, answers: InitAnswers) -> str:
     """Return the text of workflow.yaml for this starter and these answers."""
     language = answers.language or get_terminal_language()
-    return render_scaffold(
+    text = render_scaffold(
         f"{starter}.yaml",
         language=language,
         interests=answers.interests or [],
@@ -177,6 +181,7 @@ def _render_workflow(starter: str, answers: InitAnswers) -> str:
         else {source: name for name, source in DEFAULT_FEEDS[language].items()},
         steps=(STARTERS / starter / "workflow.yaml").read_text(encoding="utf-8"),
     )
+    return translate_comments(text, language)
 
 
 def _is_model_ready(answers: InitAnswers, variables: Mapping[str, str]) -> bool:

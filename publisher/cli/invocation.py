@@ -18,6 +18,8 @@ from publisher.i18n import msg, translate
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_YES_OR_NO = {"y": True, "yes": True, "是": True, "n": False, "no": False, "否": False}
+
 
 @dataclass
 class Invocation:
@@ -93,13 +95,20 @@ def prompt(question: str, default: object = None, *, err: bool = True, **options
     The options are those of `click.prompt`, but it asks on standard error unless told otherwise.
     """
     invocation = click.get_current_context().ensure_object(Invocation)
-    return click.prompt(invocation.translate(question), default, err=err, **options)
+    suffix = "：" if invocation.language == "zh" else ": "
+    return click.prompt(
+        invocation.translate(question), default, err=err, prompt_suffix=suffix, **options
+    )
 
 
 def confirm(question: str, default: bool = False, *, err: bool = True) -> bool:
     """Ask a yes-or-no question in the running command's language, and return the answer."""
     invocation = click.get_current_context().ensure_object(Invocation)
-    return click.confirm(invocation.translate(question), default, err=err)
+    answers = _YES_OR_NO | {"": default}
+    asked = question + " " + ("[Y/n]" if default else "[y/N]")
+    while (typed := prompt(asked, "", err=err, show_default=False).strip().lower()) not in answers:
+        click.echo(invocation.translate(msg("Error: invalid input")), err=err)
+    return answers[typed]
 
 
 def _set_home(context: click.Context, _: click.Parameter, value: Path | None) -> None:

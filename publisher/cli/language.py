@@ -12,7 +12,7 @@ import click
 
 from publisher.domain.errors import UsageError
 from publisher.domain.text import Language, parse_language
-from publisher.i18n import translate
+from publisher.i18n import msg, translate
 from publisher.i18n.catalogue import lookup
 
 _LOCALE_VARIABLES = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
@@ -61,14 +61,45 @@ def translate_click(language: Callable[[], Language]) -> None:
 
     class Template(str):
         def format(self, *_: object, **values: object) -> str:
+            if "range" in values and language() == "zh":
+                values["range"] = _describe_range(str(values["range"]))
             ours = {k: translate(v, language()) for k, v in values.items() if isinstance(v, str)}
             return super().format(**values | ours)
 
     def find(domain: str, message: str) -> str:
         return Template(lookup(message, language()) or message)
 
+    if language() == "zh":
+        click.Context.formatter_class = _ChineseHelpFormatter
     gettext.dgettext = find
     gettext.dngettext = lambda domain, one, many, n: find(domain, one if n == 1 else many)  # type: ignore[assignment]
+
+
+def _describe_range(formula: str) -> str:
+    """Put into words a range that click writes as `1<=x<=9` or `x>=1`."""
+    if found := re.fullmatch(r"(.+)<=x<=(.+)", formula):
+        return msg("{low} to {high}", low=found[1], high=found[2])
+    return msg("{low} or more", low=formula[3:]) if formula.startswith("x>=") else formula
+
+
+class _ChineseHelpFormatter(click.HelpFormatter):
+    """Lays out help with Chinese punctuation where click has the English built in."""
+
+    def write_usage(self, prog: str, args: str = "", prefix: str | None = None) -> None:
+        super().write_usage(prog, args, prefix or lookup("Usage:", "zh"))
+
+    def write_heading(self, heading: str) -> None:
+        self.write(f"{'':>{self.current_indent}}{heading}：\n")
+
+
+def show_click_error(error: click.ClickException, language: Language) -> None:
+    """Print a usage error. In Chinese, mend the full stops and spaces that click puts in itself."""
+    mended = (click.MissingParameter, click.NoSuchOption, click.NoSuchCommand)
+    if language == "zh" and isinstance(error, mended):
+        error = click.UsageError(
+            re.sub(r"(?:(?<=')\.|。)(?: |$)", "。", error.format_message()), error.ctx
+        )
+    error.show()
 
 
 def translate_help(command: click.Command, language: Language) -> None:

@@ -51,7 +51,7 @@ def render(
     if style and not preview.themes:
         raise UsageError(
             msg(
-                "--theme and --css are for {themed}. A {label} site has its own theme.",
+                "--theme and --css are for {themed}. They do not apply to {label}.",
                 themed=_TYPES_WITH_THEMES,
                 label=load_type(destination).label,
             )

@@ -199,7 +199,9 @@ def _print_approval_and_cost(invocation: Invocation, summary: WorkflowReport) ->
     """Print the approval rate, the cost per approved article, and each model's record."""
     approval, cost = summary.approval, summary.cost
     if approval.rate is None:
-        rate = msg("unknown, since no article was approved or rejected")
+        rate = msg(
+            "unknown, since no person approved or rejected an article from this period's runs"
+        )
     else:
         rate = msg(
             "{rate:.0%} ({approved:,} of {decided:,} decided)",

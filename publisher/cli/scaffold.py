@@ -11,7 +11,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from publisher.config.files import read_text
 from publisher.config.yaml_file import format_yaml_value
 from publisher.domain.errors import UsageError, describe_os_error
-from publisher.i18n import msg
+from publisher.domain.text import Language
+from publisher.i18n import msg, translate
+from publisher.i18n.catalogue import lookup
+
+YAML_COMMENT = re.compile(r"(?<!\S)# (.+)")
 
 
 def _comment_out(block: str, unless: bool) -> str:
@@ -25,12 +29,17 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(yaml=format_yaml_value, commented=_comment_out)
+_TEMPLATES.filters.update(yaml=format_yaml_value, commented=_comment_out, translate=translate)
 
 
 def render_scaffold(template: str, **values: object) -> str:
     """Render one of the Jinja templates from which `init` and `demo` make their files."""
     return _TEMPLATES.get_template(f"{template}.jinja").render(values).rstrip() + "\n"
+
+
+def translate_comments(text: str, language: Language) -> str:
+    """Translate the comments of a YAML file. Each line's English is its id in the catalogue."""
+    return YAML_COMMENT.sub(lambda found: f"# {lookup(found[1], language) or found[1]}", text)
 
 
 def write_new(path: Path, text: str, mode: int = 0o666) -> list[Path]:

@@ -176,7 +176,8 @@ class YamlFile:
         # Not str(error): that quotes the line, which may hold a secret.
         mark = getattr(error, "problem_mark", None)
         number = 1 + (mark.line if mark else text.count("\n", 0, getattr(error, "position", 0)))
-        nearby = "\n".join(text.split("\n")[max(number - 2, 0) : number])
+        lines = text.split("\n")
+        nearby = "\n".join(lines[max(number - 2, 0) : number])
         if not mark:
             fix = msg("Delete the invisible control character.")
         elif "quoted scalar" in str(getattr(error, "context", "")):
@@ -186,8 +187,12 @@ class YamlFile:
             fix = msg("Use spaces, not tabs.")
         elif re.search(r"^[ -]*\w+: +\{\{", nearby, re.MULTILINE):
             fix = msg("Put quotes around a value that starts with {{{{.")
-        elif re.search(r"^\s*[\w-]+：", nearby, re.MULTILINE):
+        elif cause := _find_wide_colon(lines, number):
+            number = cause
             fix = msg("Use an ASCII colon and a space after each key, not '：'.")
+        elif cause := _find_unclosed_list(lines, number):
+            number = cause
+            fix = msg("Close the [ on this line with a ].")
         else:
             fix = msg(
                 "Check the indentation and the space after each colon; quote a value with * or :."
@@ -199,6 +204,32 @@ class YamlFile:
                 fix=fix,
             )
         )
+
+
+def _find_wide_colon(lines: list[str], failed_at: int) -> int | None:
+    """Return the number of the line whose '：' made the parser fail, if that is the cause.
+
+    The parser reads such lines as running text, and fails only at the next real key.
+    """
+    found = None
+    for number in range(min(failed_at, len(lines)), 0, -1):
+        line = lines[number - 1].strip()
+        if re.match(r"[\w-]+ ?：", line):
+            found = number
+        elif number < failed_at and line and not line.startswith("#"):
+            break
+    return found
+
+
+def _find_unclosed_list(lines: list[str], failed_at: int) -> int | None:
+    """Return the number of the line, up to `failed_at`, that opens a `[` and never closes it."""
+    unclosed = 0
+    for number, line in reversed(list(enumerate(lines, 1))):
+        code = re.sub(r"(?:^|\s)#.*", "", line)
+        unclosed += code.count("[") - code.count("]")
+        if unclosed > 0 and number <= failed_at and re.match(r"[ -]*(?:[\w-]+: +)?\[", code):
+            return number
+    return None
 
 
 def format_location(file: object, line: int | None) -> str:

@@ -62,8 +62,16 @@ class Destination(ABC):
     supports_scheduling = False  # it takes `Release.at`; else the release waits here until then
     sent_by_hand = False  # a draft that is gone may have been sent
     publishes = True  # `release` can make a post public
-    can_read = True  # `read` asks the destination, and does not just repeat what was known
     write_deadline = timedelta(hours=1)  # how long an unanswered request is given to land
+
+    @property
+    def can_read(self) -> bool:
+        """Whether `read` asks the destination. The default one only repeats what was known."""
+        return self.overrides("read")
+
+    def overrides(self, method: str) -> bool:
+        """Return whether this destination has its own version of an optional method."""
+        return getattr(type(self), method) is not getattr(Destination, method)
 
     @abstractmethod
     def create(self, post: OutgoingPost) -> Remote:
@@ -135,6 +143,8 @@ class Destination(ABC):
 
     def diagnose(self) -> list[Finding]:
         """Report what this account may do, and how to fix what it can't. Publishes nothing."""
+        if not self.overrides("check"):
+            return [Finding("limited", msg("Its type has no check method, so it was not tried."))]
         self.check()
         return [Finding("ok", msg("It can be reached."))]
 

@@ -64,7 +64,6 @@ class _PluginDestination(Destination):
 
     code: PluginCode
     options: object
-    can_read = False
 
     def create(self, post: OutgoingPost) -> Remote:
         """Have the plugin make a draft of the post."""

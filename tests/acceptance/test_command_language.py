@@ -2,9 +2,13 @@
 
 import re
 
+import click
 import pytest
+from click.testing import CliRunner
 
+from publisher.cli.invocation import Invocation, confirm
 from publisher.cli.language import read_home_language, read_locale_language
+from publisher.i18n import msg
 
 VARIABLES = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 # Commands in backquotes, options, paths and addresses stay as they are typed.
@@ -137,3 +141,39 @@ def test_a_table_lines_up_under_chinese_headings(home):
         "名称  状态          来自  内容",
         "tone  已写入提示词  你    平实",
     ]
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [
+        ("drafts show", "缺少参数 'ID'。\n"),
+        ("drafts show", "用法：publisher drafts show"),
+        ("drafts", "\n命令：\n"),
+        ("drafts list --limt 3", "这个选项。你要"),
+        ("drafts list --limit 0", "0 超出了允许的范围（1 到 1000000）。"),
+    ],
+)
+def test_clicks_own_punctuation_is_chinese(home, command, told):
+    assert told in in_locale(home, LANGUAGE="zh").run(*command.split(), code=2).err
+
+
+def test_a_mistyped_command_gets_a_suggestion(home):
+    assert "Did you mean 'drafts'?" in in_locale(home).run("draft", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("typed", "answer"), [("是", True), ("否", False), ("", False), ("也许\n Y", True)]
+)
+def test_a_yes_or_no_question_takes_chinese_answers(typed, answer):
+    command = click.command("ask")(lambda: click.echo(confirm(msg("Do it?"))))
+    result = CliRunner().invoke(command, input=typed + "\n", obj=Invocation(language="zh"))
+    assert "要执行吗？[y/N]：" in result.stderr and result.stdout.endswith(f"{answer}\n")
+
+
+@pytest.mark.parametrize("starter", ["daily", "weekly", "deep-dive", "report"])
+def test_a_chinese_init_writes_chinese_comments(home, starter):
+    in_locale(home).run("--home", "new", "init", "--language", "zh", "--starter", starter)
+    files = list((home.path / "new").rglob("*.yaml"))
+    assert len(files) == 2
+    for file in files:
+        assert english_phrases(" | ".join(re.findall("# .*", file.read_text("utf-8")))) == []

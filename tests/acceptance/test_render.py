@@ -30,4 +30,4 @@ def test_wordpress_blocks_show_code_as_typed(home, article):
 
 def test_a_theme_for_wordpress_is_refused(home, article):
     result = home.run("render", article, "--for", "wordpress", "--theme", "ink", code=2)
-    assert "for WeChat" in result.err
+    assert "for WeChat. They do not apply to WordPress." in result.err

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from publisher.actions import drafts
+from publisher.destinations.wechat.destination import WeChat
 from publisher.domain.posts import Content
 from tests.support.agents import Agents
 
@@ -272,3 +273,17 @@ def test_an_empty_home_says_what_to_do_next(harness, mei):
     text = mei.get("/").text
 
     assert all(words in text for words in ("Add a feed", "LLM_MODEL", "destinations", "schedule"))
+
+
+def test_a_destination_with_no_html_of_its_own_is_previewed_as_its_type_declares(
+    harness, mei, wechat, monkeypatch
+):
+    harness.configure({"mp": wechat.settings()})
+    added = drafts.add(harness.services, None, Content("Title", "Body."), "mei")
+    frame = f"/articles/{added.article_id}/revisions/1/wechat"
+    in_the_default_theme = mei.get(frame).response.data
+
+    monkeypatch.delattr(WeChat, "render_for_pasting")
+
+    assert b"Body." in in_the_default_theme
+    assert mei.get(frame).response.data == in_the_default_theme

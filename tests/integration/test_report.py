@@ -177,3 +177,10 @@ def test_the_command_prints_saves_and_gives_json(harness, home):
     assert result["readers"]["best"][0]["times_usual"] == pytest.approx(2)
     assert (result["since"], result["approval"]["rate"]) == (None, None)
     assert "Cannot write" in home.run("metrics", "report", "--csv", "no/such.csv", code=2).err
+
+
+def test_the_approval_rate_says_that_it_counts_only_articles_from_runs(harness, editor, home):
+    harness.configure()
+    editor.approve(editor.add())
+    shown = home.run("metrics", "report").out
+    assert "no person approved or rejected an article from this period's runs" in shown

@@ -5,6 +5,7 @@ from sqlalchemy import select
 
 from publisher.actions.runs import retry_all_now, run_overdue_maintenance
 from publisher.cli.article_views import format_article
+from publisher.cli.drafts import find_articles
 from publisher.storage.tables import syncs
 from tests.support.late_writes import GLIDE, list_remote_actions, read_post_state, relayed_settings
 from tests.support.web import Reply
@@ -101,6 +102,9 @@ def test_trying_again_does_not_give_up_a_withdrawal_that_is_held_for_another_sit
     lines = format_article(harness.services, harness.store.articles.get(article))
     assert "[withdrawing]" in lines and "--gone if you have taken it down yourself" in lines
     assert lines.count("now points to") == 1
+    assert [each.id for each in find_articles(harness.services, None, "withdrawing", 9)] == [
+        article
+    ]
     harness.configure({"blog": direct(wordpress)})
     harness.work()
     assert wordpress.posts()[0]["status"] == "draft"

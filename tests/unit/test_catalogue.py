@@ -11,6 +11,7 @@ from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
 from publisher.cli import publisher
+from publisher.cli.scaffold import YAML_COMMENT
 from publisher.domain.errors import PublisherError
 from publisher.i18n.catalogue import CATALOGUE, has_words, lookup
 
@@ -29,6 +30,14 @@ def help_texts(command):
         yield from help_texts(command.get_command(context, name))
 
 
+def comments_that_init_writes():
+    """Yield those in words, and not the short settings that are only commented out."""
+    for path in (*SOURCE.glob("cli/templates/*.yaml.jinja"), *SOURCE.glob("workflows/*/*.yaml")):
+        for comment in YAML_COMMENT.findall(path.read_text("utf-8")):
+            if len(comment.split()) > 3 and not re.search(r"\{\{|\* \*", comment):
+                yield comment, str(path)
+
+
 @cache
 def ids_in_click():
     """We translate those that our commands can show, and may leave out a blank of English words."""
@@ -41,7 +50,7 @@ def ids_in_click():
 @cache
 def ids_in_the_source():
     options = {"desk/templates/**.html": {"silent": "false"}}
-    found = dict(help_texts(publisher))
+    found = dict(help_texts(publisher)) | dict(comments_that_init_writes())
     for path, line, ids, *_ in extract_from_dir(SOURCE, METHODS, options, KEYWORDS):
         for id in [ids] if isinstance(ids, str) else ids:
             if id and has_words(id):

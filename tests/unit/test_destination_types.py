@@ -4,7 +4,10 @@ import ast
 from pathlib import Path
 
 import publisher
+from publisher.cli import init_answers
 from publisher.destinations import BUILT_IN_TYPES
+from publisher.destinations.contract import Destination
+from publisher.destinations.markdown.destination import MarkdownFolder
 
 PACKAGE = Path(publisher.__file__).parent
 FOLDERS = [PACKAGE / "destinations" / name for name in BUILT_IN_TYPES]
@@ -33,3 +36,36 @@ def test_no_other_code_imports_from_a_destinations_folder_or_compares_its_type_b
                 comparisons += [file for value in values if value in BUILT_IN_TYPES]
 
     assert (imports, comparisons) == ([], [])
+
+
+class Minimal(Destination):
+    create = release = MarkdownFolder.create
+
+
+def test_a_destination_with_no_check_is_not_said_to_be_reachable():
+    class Checked(Minimal):
+        def check(self):
+            pass
+
+    [finding] = Minimal().diagnose()
+    assert finding.status == "limited" and "not tried" in finding.message
+    assert [finding.status for finding in Checked().diagnose()] == ["ok"]
+
+
+def test_only_a_destination_with_its_own_read_can_read():
+    class Reading(Minimal):
+        def read(self, remote):
+            return None
+
+    assert Reading().can_read and not Minimal().can_read
+
+
+def test_init_keeps_an_answer_of_zero_and_does_not_ask_again(monkeypatch):
+    monkeypatch.setattr(
+        init_answers, "INIT_SECTIONS", {"wechat": init_answers.INIT_SECTIONS["wechat"]}
+    )
+    flags = dict.fromkeys(("language", "interests", "sources", "provider", "base_url", "model"))
+    given = init_answers.read_flags(flags | {"wechat_app_id": 0})
+    variables = {"LLM_MODEL": "m", "WECHAT_SECRET": "s"}
+    answers = init_answers.prompt_for_answers(given, variables, starter=None, destinations=True)
+    assert answers.destinations == {"wechat": {"app_id": 0}}

@@ -9,6 +9,7 @@ from publisher.desk.localization import get_language
 from publisher.desk.pages.article import render_article_page
 from publisher.desk.security import PREVIEW_POLICY
 from publisher.destinations import BUILT_IN_TYPES, load_previews, load_type
+from publisher.destinations.contract import Destination
 from publisher.domain.articles import Article
 from publisher.domain.posts import UploadedImage
 from publisher.i18n import translate
@@ -59,8 +60,8 @@ def frame(article_id: int, number: int, kind: str) -> Response:
     if not preview.paste_hint:
         linked = {id: UploadedImage(url_for("images.show", image_id=id)) for id in post.images}
         body = preview.render(post, linked)
-    elif name := _find_destination(article, kind):  # It may have a theme of its own.
-        body = get_services().destination(name).render_for_pasting(post)
+    elif (found := _find_destination(article, kind)) and found.overrides("render_for_pasting"):
+        body = found.render_for_pasting(post)  # It may have a theme of its own.
     else:
         body = preview.render(post, embed_images(post))
     html = render_template(
@@ -69,10 +70,9 @@ def frame(article_id: int, number: int, kind: str) -> Response:
     return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})
 
 
-def _find_destination(article: Article, kind: str) -> str | None:
-    """Return the name of a destination of this type, preferring one that the article goes to."""
+def _find_destination(article: Article, kind: str) -> Destination | None:
+    """Return a destination of this type, preferring one that the article goes to."""
     known = get_services().home.destinations
     own = [each.destination for each in get_services().store.deliveries.of_article(article.id)]
-    return next(
-        (name for name in (*own, *known) if name in known and known[name].type == kind), None
-    )
+    names = (name for name in (*own, *known) if name in known and known[name].type == kind)
+    return next(map(get_services().destination, names), None)

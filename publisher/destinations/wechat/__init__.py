@@ -66,9 +66,11 @@ TYPE = DestinationType(
     ),
     init=InitSection(
         name="mp",
-        comment="A WeChat Official Account. Put its AppSecret in .env, and allow this machine's IP "
-        "address at\ndevelopers.weixin.qq.com/platform. Articles end in the draft box; a person "
-        "sends them.",
+        comment=msg(
+            "A WeChat Official Account. Put its AppSecret in .env, and allow this machine's IP "
+            "address at\ndevelopers.weixin.qq.com/platform. Articles end in the draft box; a "
+            "person sends them."
+        ),
         offer=msg("Stage drafts in a WeChat account?"),
         prompts=(
             SettingPrompt(

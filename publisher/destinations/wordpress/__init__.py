@@ -54,8 +54,9 @@ TYPE = DestinationType(
     preview=Preview(_render, note=msg("Your site’s theme will give it other fonts and colours.")),
     init=InitSection(
         name="blog",
-        comment="WordPress. Make an application password under Users > Profile, "
-        "and put it in .env.",
+        comment=msg(
+            "WordPress. Make an application password under Users > Profile, and put it in .env."
+        ),
         offer=msg("Stage drafts in WordPress?"),
         prompts=(
             SettingPrompt(

@@ -2,7 +2,7 @@ steps:
   - name: collect          # bring the sources up to date, for the researchers to search
   - name: research         # a planner splits the topic; researchers answer, side by side
     options:
-      questions: 6         # at most
+      questions: 6         # the most questions to ask
       planner: planner.md
       researcher: researcher.md
   - name: draft            # the writer sees only the researchers' cited summaries
