@@ -94,6 +94,9 @@ def _release(attempt: DeliveryAttempt, write: Write, known: Remote, found: Remot
     how = Release(at, write.writes_text, attempt.delivery.insist)
     released = attempt.destination.release(known, _build_stamped_post(attempt, write), how)
     keep_overwritten_edit(attempt, found, write)
+    if _was_retimed_by_late_release(attempt.delivery, write, released):
+        # The post's time is not this write's, so it is taken in as if this had never been sent.
+        return replace(writes.confirm(attempt.with_changes(), write), intent=None)
     undone = attempt.delivery.undone
     put_back = undone and write.release_at == undone.remote.goes_live_at
     return _confirm_write(
@@ -105,6 +108,15 @@ def _release(attempt: DeliveryAttempt, write: Write, known: Remote, found: Remot
         # A time that a person set there is no reason to send ours again.
         released_for=undone.released_for if undone and put_back and at else write.release_at,
         undone=None,
+    )
+
+
+def _was_retimed_by_late_release(delivery: Delivery, write: Write, read_back: Remote) -> bool:
+    """Tell whether an earlier release, for another time, landed before this one was read back."""
+    return any(
+        (each.id, each.move) == (read_back.write_id, Move.RELEASE)
+        and each.release_at != write.release_at
+        for each in delivery.unconfirmed
     )
 
 

@@ -171,6 +171,38 @@ def test_a_late_release_does_not_outlast_a_schedule(
     assert harness.deliveries(article)["blog"].goes_out_at == at
 
 
+@pytest.mark.parametrize("last", ["publish", "future"])
+def test_a_release_for_another_time_that_lands_just_after_the_last_one_does_not_outlast_it(
+    harness, editor, wordpress, relay, act_at_once, delay_next_write, last
+):
+    """XML-RPC answers a write without the post, so the late write is in what is read back."""
+    harness.configure({"blog": relayed_settings(relay, wordpress, transport="xmlrpc")})
+    article, at = editor.add(), (harness.clock() + timedelta(days=1)).replace(microsecond=0)
+    times = {"publish": (at, None), "future": (None, at)}[last]
+    land = delay_next_write()
+    act_at_once("approve", article, at=times[0])
+    # A write that is held inside PHP has passed its `if_not_modified_since` already.
+    wordpress.plugin("""
+        add_filter('wp_insert_post_data', fn($post) => array_fill_keys(
+            ['post_modified', 'post_modified_gmt'], '2020-01-01 00:00:00'
+        ) + $post);
+    """)
+
+    def land_after_the_write(request, forward):
+        reply = forward()
+        if writes_a_post(request):
+            relay.intercept = lambda request, forward: forward()
+            land(then_work=False)
+        return reply
+
+    relay.intercept = land_after_the_write
+    editor.approve(article, at=times[1])
+    harness.work()
+
+    assert read_post_state(wordpress) == (last, "fly")
+    assert list_remote_actions(harness, article) == []
+
+
 def test_a_late_release_does_not_publish_an_article_that_is_back_in_review(
     editor, article, wordpress, act_at_once, delay_next_write
 ):
