@@ -50,7 +50,9 @@ def decide_move(situation: Situation) -> MovePlan | None:
     delivery = situation.delivery
     move = _decide_ordinary_move(replace(situation, delivery=_before_stale_write(delivery)))
     if delivery.undone:
-        move = _decide_correction(delivery, move, situation.now)
+        wanted, move = move, _decide_correction(delivery, move, situation.now)
+        if wanted is Move.TAKE_DOWN and move is None:  # The stale write has done that.
+            move = _decide_ordinary_move(situation)
     if move is None:
         return None
     if move is Move.RELEASE:

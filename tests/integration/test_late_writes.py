@@ -203,6 +203,23 @@ def test_a_release_for_another_time_that_lands_just_after_the_last_one_does_not_
     assert list_remote_actions(harness, article) == []
 
 
+@pytest.mark.parametrize(("action", "left"), [("edit", ["glide"]), ("reject", [])])
+def test_a_late_write_that_happens_to_cancel_a_schedule_does_not_end_the_work(
+    harness, editor, article, wordpress, act_at_once, delay_next_write, action, left
+):
+    land = delay_next_write()
+    act_at_once("edit", article, markdown=DRIFT)
+    editor.approve(article, at=harness.clock() + timedelta(days=1))
+    harness.work, work = lambda: None, harness.work
+    getattr(editor, action)(article, **{"markdown": GLIDE} if action == "edit" else {})
+    harness.work = work
+
+    land()
+
+    drafts_left = [post for post in wordpress.posts() if post["status"] != "trash"]
+    assert [read_post_state(wordpress)[1] for _ in drafts_left] == left
+
+
 def test_a_late_release_does_not_publish_an_article_that_is_back_in_review(
     editor, article, wordpress, act_at_once, delay_next_write
 ):
