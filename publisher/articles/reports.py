@@ -11,10 +11,10 @@ from publisher.checks.contract import Check, CheckInput
 from publisher.checks.links import check_links
 from publisher.checks.outdated_digest import check_digest
 from publisher.checks.rewriting import remove_link_definitions, remove_links, replace_sentences
-from publisher.checks.sentences import Sentence
+from publisher.checks.sentences import Sentence, find_antecedents, split_sentences
 from publisher.config.workflow import WorkflowSettings
 from publisher.domain.articles import Article, Origin
-from publisher.domain.flags import UNCHECKED, Flag, Report
+from publisher.domain.flags import UNCHECKED, UNSUPPORTED, Flag, Proof, Report
 from publisher.domain.posts import Content
 from publisher.domain.text import count_words
 from publisher.i18n import msg
@@ -37,8 +37,52 @@ class ReportBuilder:
 
     def list_unjudged_sentences(self, content: Content, report: Report) -> list[Sentence]:
         """List the sentences that a model should judge and has not yet."""
-        claims = [] if self.skip_reason else list_claims(self.build_input(content))
-        return [sentence for sentence in claims if sentence.raw not in report.judged]
+        check_input = self.build_input(content)
+        claims = [] if self.skip_reason else list_claims(check_input)
+        judged = set(_drop_outdated_verdicts(check_input, report).judged)
+        return [sentence for sentence in claims if sentence.raw not in judged]
+
+    def add_verdicts(
+        self,
+        content: Content,
+        earlier: Report,
+        sentences: Sequence[Sentence],
+        results: Sequence[Flag | Proof],
+    ) -> Report:
+        """Return `earlier` with a model's flags and proofs for these newly judged sentences."""
+        check_input = self.build_input(content)
+        report = _drop_outdated_verdicts(check_input, earlier)
+        return replace(
+            report,
+            flags=(*report.flags, *(each for each in results if isinstance(each, Flag))),
+            proofs=(*report.proofs, *(each for each in results if isinstance(each, Proof))),
+            judged=(*report.judged, *(sentence.raw for sentence in sentences)),
+            antecedents=tuple(find_antecedents(check_input.sentences).items()),
+        )
+
+    def repoint_citations(
+        self, content: Content, report: Report, protected: Content | None = None
+    ) -> tuple[Content, Report]:
+        """Make each sentence cite the passages of its proof, if it cites none of them.
+
+        Sentences that also stand in `protected` are left alone.
+        """
+        from publisher.checks.repointing import find_wrong_citations, replace_citations
+
+        kept = {each.raw for each in split_sentences(protected)} if protected else set()
+        wrong = find_wrong_citations(self.build_input(content), report.proofs)
+        new = {s.raw: replace_citations(s.raw, c) for s, c in wrong.items() if s.raw not in kept}
+        if not new:
+            return content, report
+        content = replace_sentences(content, new)
+        renamed = replace(
+            report,
+            flags=tuple(replace(f, sentence=new.get(f.sentence, f.sentence)) for f in report.flags),
+            judged=tuple(new.get(raw, raw) for raw in report.judged),
+            proofs=tuple(Proof(new.get(p.sentence, p.sentence), p.words) for p in report.proofs),
+            antecedents=tuple((new.get(raw, raw), text) for raw, text in report.antecedents),
+        )
+        return content, self.build_report(content, renamed, unjudged_reason(report))
 
     def by_code(self, content: Content) -> Report:
         """Run the checks that need no model on this content. The result may be cached."""
@@ -59,11 +103,14 @@ class ReportBuilder:
         why the check by model could not be made.
         """
         check_input = self.build_input(content)
+        earlier = _drop_outdated_verdicts(check_input, earlier)
         by_code = by_code or self.by_code(content)
         order = {sentence.raw: place for place, sentence in enumerate(check_input.sentences)}
         sticky = (f for f in earlier.flags if f.sticky and (f.sentence in order or not f.sentence))
         digest = check_digest(content, find_digested_body(content, self.revisions))
-        flags = [*by_code.flags, *digest.flags, *sticky]
+        flags = [*_take_second_look(check_input, by_code.flags, earlier.proofs), *digest.flags]
+        raised = {(flag.sentence, flag.doubted) for flag in flags if flag.doubted}
+        flags += (flag for flag in sticky if (flag.sentence, flag.doubted) not in raised)
         accepted = {flag.key: flag.accepted_by for flag in earlier.flags}
         flags = [replace(flag, accepted_by=accepted.get(flag.key)) for flag in flags]
         flags.sort(key=lambda flag: order.get(flag.sentence, -1))
@@ -74,8 +121,8 @@ class ReportBuilder:
             )
             flags.insert(0, Flag(UNCHECKED, "", reason))
         skipped = [self.skip_reason] if self.skip_reason else []
-        judged = tuple(raw for raw in earlier.judged if raw in order)
-        return Report(tuple(flags), (*digest.skipped, *by_code.skipped, *skipped), judged)
+        notes = (*digest.skipped, *by_code.skipped, *skipped)
+        return replace(earlier, flags=tuple(flags), skipped=notes)
 
     def remove_stray_links(self, content: Content, report: Report) -> tuple[Content, Report]:
         """Remove the links that no source supports from a model's text, and flag each removal.
@@ -113,6 +160,35 @@ class ReportBuilder:
     def _link_flags(self, content: Content) -> list[Flag]:
         """Flag each link in the content that no source supports."""
         return list(check_links(self.build_input(content)))
+
+
+def _drop_outdated_verdicts(check_input: CheckInput, report: Report) -> Report:
+    """Drop a model's verdicts on sentences that are gone, or that now refer back to other text."""
+    antecedents = find_antecedents(check_input.sentences)
+    current = {sentence.raw for sentence in check_input.sentences}
+    current -= {raw for raw, text in report.antecedents if antecedents.get(raw) != text}
+    return replace(
+        report,
+        flags=tuple(f for f in report.flags if f.kind != UNSUPPORTED or f.sentence in current),
+        judged=tuple(raw for raw in report.judged if raw in current),
+        proofs=tuple(proof for proof in report.proofs if proof.sentence in current),
+        antecedents=tuple(each for each in report.antecedents if each[0] in current),
+    )
+
+
+def _take_second_look(
+    check_input: CheckInput, by_code: Sequence[Flag], proofs: Sequence[Proof]
+) -> list[Flag]:
+    """Clear code's doubts about wording that a proof settles, and flag citations that it belies."""
+    if not proofs:
+        return list(by_code)
+    from publisher.checks.repointing import flag_wrong_citations
+
+    proven = {proof.sentence for proof in proofs}
+    flags = [flag for flag in by_code if not (flag.about_wording and flag.sentence in proven)]
+    miscited = {flag.sentence for flag in flags if flag.kind == "citation"}
+    wrong = flag_wrong_citations(check_input, proofs)
+    return flags + [flag for flag in wrong if flag.sentence not in miscited]
 
 
 def _check_content(
@@ -190,9 +266,15 @@ def _reason_to_skip_model_check(
 
 
 def list_claims(check_input: CheckInput) -> list[Sentence]:
-    """List the distinct sentences that are long enough to assert something.
+    """List the distinct sentences that can assert something.
 
     Telling fact from opinion is left to the model.
     """
     distinct = {sentence.raw: sentence for sentence in check_input.sentences}
-    return [each for each in distinct.values() if count_words(each.text) >= _MIN_WORDS]
+    return [each for each in distinct.values() if _can_assert(each)]
+
+
+def _can_assert(sentence: Sentence) -> bool:
+    if sentence.place == "title" or (sentence.citations and sentence.shown):
+        return True
+    return count_words(sentence.shown) >= _MIN_WORDS

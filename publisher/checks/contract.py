@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest
 from math import log
 
 from publisher.checks.sentences import Sentence, split_sentences
@@ -36,11 +37,12 @@ class CheckInput:
     # A page can plant a link, so a model may link only to a source's own address.
     by_model: bool = False
     source_links: Sequence[str] = ()  # targets of the sources' links, which their text lacks
+    only: Sequence[Sentence] = ()  # the sentences to check, in place of all the content's
 
     @cached_property
     def sentences(self) -> list[Sentence]:
         """The article's sentences, its title and digest included."""
-        return split_sentences(self.content)
+        return list(self.only) or split_sentences(self.content)
 
     @cached_property
     def passages(self) -> list[Passage]:
@@ -87,16 +89,26 @@ class CheckInput:
     def _find_nearest(self, sentence: Sentence) -> Passage | None:
         """Find the passage that shares the most rare terms with the sentence, with no cache."""
         cited = self._cited_indexes(sentence.citations) or self._cited_indexes(sentence.nearby)
+        scores = self._score_passages(sentence, cited)
+        best = max(sorted(scores), key=scores.__getitem__, default=min(cited, default=None))
+        return None if best is None else self.passages[best]
+
+    def similar_passages(self, sentence: Sentence, count: int) -> list[Passage]:
+        """Return up to `count` passages that share the most rare terms with it, cited or not."""
+        scores = self._score_passages(sentence, set())
+        return [self.passages[i] for i in nlargest(count, sorted(scores), key=scores.__getitem__)]
+
+    def _score_passages(self, sentence: Sentence, among: set[int]) -> dict[int, float]:
+        """Score passages, by index, on the rare terms that they share with the sentence."""
         holders = [self._indexes_by_term.get(term, []) for term in set(tokenize(sentence.text))]
         scores: dict[int, float] = defaultdict(float)
-        for places in sorted(filter(None, holders), key=len):
+        for places in sorted(filter(None, holders), key=lambda places: (len(places), places)):
             if len(places) > _MAX_HOLDERS and scores:
                 break
             rarity = log(1 + len(self.passages) / len(places))
-            for place in cited.intersection(places) if cited else places:
+            for place in among.intersection(places) if among else places:
                 scores[place] += rarity
-        best = max(sorted(scores), key=scores.__getitem__, default=min(cited, default=None))
-        return None if best is None else self.passages[best]
+        return scores
 
     def flag(
         self,

@@ -230,3 +230,31 @@ GAP = "\ufffc"  # stands where words were taken out
 def strip_quotations(sentence: Sentence) -> str:
     """Return the sentence's text with each quotation replaced by `GAP`; "" for a block quote."""
     return "" if sentence.place == "quotation" else QUOTED.sub(GAP, sentence.text)
+
+
+_REFERS_BACK = re.compile(
+    r"^(?:\S+ ){0,5}?\W?(?:he|she|they|it|his|her|their|its|this|these|those|both"
+    r"|the (?:company|firm|group|team|former|latter))\b|^\W?(?:\w+,? )?that\b"
+    rf"|^[^，。]{{0,8}}?(?:(?<![其吉])他|她|它|(?<![应活])该|[其这此]|上述|前者|后者|双方|两者)"
+    rf"|^[{HAN}]{{2,6}}，(?:他|她|它|该|[其这])",
+    re.IGNORECASE,
+)
+_MAX_ANTECEDENTS = 3
+
+
+def refers_back(sentence: Sentence) -> bool:
+    """Tell whether a sentence opens with a word, such as "he", that an earlier one explains."""
+    return sentence.place in ("paragraph", "item") and bool(_REFERS_BACK.search(sentence.shown))
+
+
+def find_antecedents(sentences: Sequence[Sentence]) -> dict[str, str]:
+    """Map each sentence that refers back, as typed, to the text that says whom it is about."""
+    found: dict[str, str] = {}
+    before: list[str] = []
+    for sentence in sentences:
+        if refers_back(sentence):
+            found.setdefault(sentence.raw, " ".join(before))
+            before = [*before[:1], *before[1:][2 - _MAX_ANTECEDENTS :], sentence.shown]
+        elif sentence.place != "digest":
+            before = [sentence.shown]
+    return found

@@ -6,6 +6,7 @@ from hashlib import sha256
 from publisher.i18n import Text
 
 UNCHECKED = "unchecked"  # the kind of flag raised when a check could not run
+UNSUPPORTED = "unsupported"  # the kind raised by the check by model
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Flag:
     passage: str | None = None
     sticky: bool = False  # code would not find it again, so it stays until its sentence changes
     accepted_by: str | None = None
+    # The sources may say the same in other words, so a confirmed proof of the sentence clears it.
+    about_wording: bool = False
 
     @property
     def key(self) -> str:
@@ -29,12 +32,31 @@ class Flag:
 
 
 @dataclass(frozen=True)
+class SourceWords:
+    """A sentence of a source, or a view of the editor's, word for word."""
+
+    citation: str | None  # as in "S1.2"; "S1" for a source's title, and None for a view
+    text: str
+
+
+@dataclass(frozen=True)
+class Proof:
+    """The words that bear a sentence out: a model pointed to them, and code confirmed them."""
+
+    sentence: str  # as in `Flag`
+    words: tuple[SourceWords, ...]
+
+
+@dataclass(frozen=True)
 class Report:
     """The result of checking one revision of an article."""
 
     flags: tuple[Flag, ...] = ()
     skipped: tuple[Text, ...] = ()  # each check that was not made, and why
     judged: tuple[str, ...] = ()  # the sentences that a model has given a verdict on
+    proofs: tuple[Proof, ...] = ()
+    # Each judged sentence that refers back, as "He is…" does, with the text that it then followed.
+    antecedents: tuple[tuple[str, str], ...] = ()
 
     @property
     def open_flags(self) -> list[Flag]:

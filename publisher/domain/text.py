@@ -18,6 +18,11 @@ _HAN_RUN_OR_WORD = re.compile(f"([{HAN}]+)|{_WORD.pattern}")
 _CONTROL = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
 )
+SOURCE_SENTENCE_END = re.compile(
+    r"[。！？]++[”’」』）)\"]*+\s*"
+    r"|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|vs|No))(?<!\b(?:Mrs|Inc|e\.g|i\.e))"
+    r"[.!?][”’)\"']*+\s++(?![a-z])"
+)
 
 
 def fold(text: str) -> str:

@@ -1,10 +1,8 @@
 """The check step: code and a model look for unsupported claims, and the writer mends them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from pydantic import BaseModel
 
@@ -25,15 +23,16 @@ from publisher.checks.sentences import Sentence, split_sentences
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Manuscript, Origin
 from publisher.domain.errors import PublisherError
-from publisher.domain.flags import Flag, Report
+from publisher.domain.flags import Report
 from publisher.domain.journal import Journal, from_json
 from publisher.domain.posts import Content
 from publisher.domain.text import count_words, one_line
 from publisher.engine.graph import Task
 from publisher.i18n import msg
+from publisher.pipeline.agents import AgentFactory
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.fallbacks import record_shortfall, shorten_until_accepted, with_fallback
-from publisher.pipeline.judge import Verdicts, judge_sentences, select_passages
+from publisher.pipeline.fallbacks import record_shortfall, with_fallback
+from publisher.pipeline.judge import check_by_model, select_passages
 
 # Past these, a patched article would only look sound, so the editor sees it as it is.
 MAX_MENDED = 20
@@ -73,6 +72,7 @@ class ArticleChecker:
         """
         content, report = self._tidy(manuscript.content, manuscript.report)
         report = self.check("first check", content, report)
+        content, report = self.report_builder.repoint_citations(content, report, protected)
         check_input = self.report_builder.build_input(content)
         mended = mend_flagged_sentences(
             self.context.as_step("write"), self.task, self.article, check_input, report, protected
@@ -86,6 +86,7 @@ class ArticleChecker:
                 mended = followed
             content, report = self._tidy(mended, report)
             report = self.check("second check", content, report)
+            content, report = self.report_builder.repoint_citations(content, report, protected)
         return Manuscript(self.article.id, content, report)
 
     def check_final_text(self, manuscript: Manuscript) -> Manuscript:
@@ -135,36 +136,16 @@ class ArticleChecker:
         return self.task.journal.once(name, "report", Report, work)
 
     def _run_checks(self, journal: Journal, content: Content, earlier: Report) -> Report:
-        """Have the model judge the new sentences while the code checks run, and merge the flags."""
-        context, language = self.context, self.article.language
+        """Check the content by code, and its new sentences by the step's model."""
+        context, article = self.context, self.article
+        agents = AgentFactory(
+            context.services, context.step, self.task.journal, context.run.id, article.id
+        )
 
-        def ask(
-            branch: Journal,
-            batch: int,
-            values: Mapping[str, object],
-            complete: Callable[[Verdicts], None],
-        ) -> Verdicts:
-            """Ask the checker agent for its verdicts on one batch of sentences."""
-            instructions = context.prompt("check", language)
-            agent = context.agent(
-                self.task, "checker", instructions, Verdicts, article=self.article.id
-            )
-            request = context.prompt("check.task", language, **values)
-            return agent.run(request, journal=branch.within(f"batch {batch}"), check=complete).value
+        def render(name: str, **values: object) -> str:
+            return context.prompt(name, article.language, **values)
 
-        def judge_in_batches(branch: Journal, divisor: int) -> list[Flag]:
-            """Judge the sentences in batches whose size is divided by `divisor`."""
-            return judge_sentences(
-                self.report_builder.build_input(content), partial(ask, branch), sentences, divisor
-            )
-
-        sentences = self.report_builder.list_unjudged_sentences(content, earlier)
-        with ThreadPoolExecutor(1) as background:
-            by_code = background.submit(copy_context().run, self.report_builder.by_code, content)
-            flags = shorten_until_accepted(journal, judge_in_batches)
-        judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
-        known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)
-        return self.report_builder.build_report(content, known, by_code=by_code.result())
+        return check_by_model(self.report_builder, content, earlier, agents, render, journal)
 
 
 class Fix(BaseModel):

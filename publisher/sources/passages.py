@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from publisher.domain.text import count_words, fold, one_line, tokenize
+from publisher.domain.text import SOURCE_SENTENCE_END, count_words, fold, one_line, tokenize
 
 # Lengths are in Chinese characters or English words.
 _MIN_LENGTH = 60
@@ -15,11 +15,7 @@ _MIN_EVIDENCE = 8
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 # Where a long paragraph may be cut, best first: sentences, lines, clauses, words, anywhere.
 _CUTS = (
-    re.compile(
-        r"[。！？]++[”’」』）)\"]*+\s*"
-        r"|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|vs|No))(?<!\b(?:Mrs|Inc|e\.g|i\.e))"
-        r"[.!?][”’)\"']*+\s++(?![a-z])"
-    ),
+    SOURCE_SENTENCE_END,
     re.compile(r"\n"),
     re.compile(r"[；，、：]|[;,:]\s+"),
     re.compile(r"\s+"),
