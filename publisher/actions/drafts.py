@@ -12,6 +12,7 @@ from typing import IO, Literal
 from publisher.actions.runs import validate_view
 from publisher.app import Services
 from publisher.articles.images import store_images
+from publisher.articles.mends import undo_mend
 from publisher.articles.metadata import fill_digest_and_slug, refresh_digest, tightest_limits
 from publisher.articles.posts import build_post, build_route
 from publisher.articles.reports import make_sourceless_report_builder
@@ -359,6 +360,20 @@ def _replace_sentence(
     if not content.markdown.strip():
         raise Refused(msg("That would leave the article empty. Reject it instead."))
     return edit(services, article, content, editor)
+
+
+def undo_mending(services: Services, article_id: int, key: str, editor: str) -> EditResult:
+    """Undo the change of mending's that has this key: its sentence comes back with its flags."""
+    article = get_editable_article(services, article_id)
+    latest = services.store.articles.revision(article.id, article.revision)
+    mend = next((each for each in reversed(latest.report.mends) if each.key == key), None)
+    if not mend:
+        raise Refused(
+            msg("There is no such change to undo. It may have been undone or edited since."),
+            kind="changed",
+        )
+    content = undo_mend(latest.report, latest.content, mend)
+    return EditResult(True, (), save_edit(services, article, content, editor, undone=mend))
 
 
 def store_uploaded_image(services: Services, file: IO[bytes]) -> Image:

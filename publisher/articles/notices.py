@@ -1,20 +1,44 @@
 """Words the notice of AI authorship, which Chinese law requires when a model made an article."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from dataclasses import dataclass
 
 from publisher.config.workflow import WorkflowSettings
 from publisher.domain.articles import Article, Origin, Revision
 from publisher.domain.posts import Content
+from publisher.domain.text import one_line
 from publisher.i18n import join, msg, translate
 
 AUTHORS = {Origin.MODEL: "writer agent", Origin.DIGEST: "digest"}
 
 
-def list_body_authors(revisions: Sequence[Revision], markdown: str, by: Origin) -> list[Origin]:
-    """List, in order, who wrote or changed the body, once `by` has made it `markdown`."""
-    texts = [(each.content.markdown, each.origin) for each in revisions] + [(markdown, by)]
-    return [next(same)[1] for _, same in groupby(texts, key=lambda pair: pair[0])]
+@dataclass(frozen=True)
+class Authorship:
+    """Who had a part in one text of an article's body."""
+
+    authors: tuple[Origin, ...] = ()  # those that wrote or changed it, in order
+    directed: bool = False  # an editor's instructions to the writer shaped it
+
+    @property
+    def involves_editor(self) -> bool:
+        """Whether an editor changed the text, or had the writer change it."""
+        return self.directed or Origin.EDITOR in self.authors
+
+
+def trace_authorship(
+    earlier: Sequence[Revision], markdown: str, by: Origin, view: str | None = None
+) -> Authorship:
+    """Work out who had a part in the body, once `by` has made it `markdown` as `view` asked.
+
+    A text that the article has had before, whitespace aside, has the authorship that it had then.
+    """
+    steps = [(each.content.markdown, each.origin, each.view) for each in earlier]
+    known: dict[str, Authorship] = {}
+    current = Authorship()
+    for text, origin, request in (*steps, (markdown, by, view)):
+        changed = Authorship((*current.authors, origin), current.directed or bool(request))
+        current = known.setdefault(one_line(text), changed)
+    return current
 
 
 def has_generated_cover(revisions: Sequence[Revision], content: Content) -> bool:
@@ -30,15 +54,11 @@ def has_generated_cover(revisions: Sequence[Revision], content: Content) -> bool
 def build_ai_notice(
     settings: WorkflowSettings,
     article: Article,
-    authors: Sequence[Origin],
-    directed: bool,
+    authorship: Authorship,
     generated_cover: bool = False,
 ) -> str:
-    """Say, in the article's language, what part AI had in it. Return "" if no notice is due.
-
-    `authors` are those that wrote or changed the body, in order. `directed` says that an editor
-    gave the writer instructions.
-    """
+    """Say, in the article's language, what part AI had in it. Return "" if no notice is due."""
+    authors, directed = authorship.authors, authorship.directed
     if Origin.MODEL not in authors or not settings.ai_notice:
         return ""
     if authors[0] is not Origin.MODEL:

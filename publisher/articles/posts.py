@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from publisher.app import Services
-from publisher.articles.notices import list_body_authors
+from publisher.articles.notices import trace_authorship
 from publisher.domain.articles import Article, Origin
 from publisher.domain.posts import STORED_IMAGE, OutgoingPost, Reference
 from publisher.storage.review import Route
@@ -23,7 +23,7 @@ def build_post(services: Services, article: Article, number: int, key: str = "")
     content = revision.content
     ids = [*STORED_IMAGE.findall(content.markdown), *filter(None, [content.cover])]
     earlier = articles.revisions(article.id)[: number - 1]
-    authors = list_body_authors(earlier, content.markdown, revision.origin)
+    authorship = trace_authorship(earlier, content.markdown, revision.origin, revision.view)
     return OutgoingPost(
         key,
         content,
@@ -32,7 +32,7 @@ def build_post(services: Services, article: Article, number: int, key: str = "")
         references,
         revision.notice,
         services.store.articles.get_images(ids),
-        unedited=Origin.EDITOR not in authors and not any(r.view for r in (*earlier, revision)),
+        unedited=not authorship.involves_editor,
     )
 
 

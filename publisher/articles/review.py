@@ -4,12 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from publisher.app import Services
+from publisher.articles.mends import keep_standing_mends
 from publisher.articles.metadata import refresh_digest, tightest_limits
-from publisher.articles.notices import build_ai_notice, has_generated_cover, list_body_authors
-from publisher.articles.reports import load_report_builder
+from publisher.articles.notices import build_ai_notice, has_generated_cover, trace_authorship
+from publisher.articles.reports import ReportBuilder, load_report_builder
 from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.articles import Article, Origin
 from publisher.domain.errors import Refused
+from publisher.domain.flags import UNSUPPORTED, Mend, Report
 from publisher.domain.journal import to_json
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
@@ -19,6 +21,8 @@ from publisher.runs.renamed_workflows import load_last_known_workflow
 from publisher.runs.snapshot import EditorRequest, take_snapshot
 from publisher.storage.review import NewRevision
 
+UNCHANGED = "unchanged"  # the name of the note that a revision run leaves if it changed nothing
+
 
 def save_edit(
     services: Services,
@@ -27,11 +31,12 @@ def save_edit(
     editor: str,
     *,
     already_out: bool = False,
+    undone: Mend | None = None,
 ) -> Run | None:
     """Save an editor's text as the article's next revision, with a new report and AI notice.
 
     It is saved before any model is asked. Returns the run queued to judge its new sentences, if any
-    need judging.
+    need judging. A text in which a mend is `undone` is still the writer's own.
     """
     earlier = services.store.articles.revisions(article.id)[: article.revision]
     workflow = load_last_known_workflow(services, article.workflow)
@@ -39,17 +44,41 @@ def save_edit(
     report_builder = load_report_builder(services, article, workflow.settings, has_model)
     limits = tightest_limits(services, workflow.settings.destinations)
     content = refresh_digest(content, report_builder.revisions, limits)
-    report = report_builder.build_report(content, earlier[-1].report)
-    authors = list_body_authors(earlier, content.markdown, Origin.EDITOR)
-    directed = any(each.view for each in earlier)
+    # A restored text brings back what mending had changed in it.
+    same = next((each for each in reversed(earlier) if each.content == content), earlier[-1])
+    known = replace(earlier[-1].report, mendings=same.report.mendings)
+    known = keep_standing_mends(known, content, undone)
+    if undone:
+        known = _restore_flags(report_builder, content, known, undone)
+    report = report_builder.build_report(content, known)
+    origin = Origin.MODEL if undone else Origin.EDITOR
+    authorship = trace_authorship(earlier, content.markdown, origin)
     generated = has_generated_cover(earlier, content)
-    notice = build_ai_notice(workflow.settings, article, authors, directed, generated)
-    draft = NewRevision(content, editor, Origin.EDITOR, report, notice)
+    notice = build_ai_notice(workflow.settings, article, authorship, generated)
+    draft = NewRevision(content, editor, origin, report, notice)
     services.store.review.revise(article, draft, already_out=already_out)
     if not report_builder.list_unjudged_sentences(content, report):
         return None
     edited = services.store.articles.get(article.id)
     return queue_follow_up_run(services, workflow, "check", EditorRequest(edited, editor))
+
+
+def _restore_flags(builder: ReportBuilder, content: Content, report: Report, mend: Mend) -> Report:
+    """Give an unmended sentence the flags that code would not find again.
+
+    A model that doubted it is not asked a second time, when it might let it pass.
+    """
+    doubted = any(flag.kind == UNSUPPORTED for flag in mend.flags)
+    judged = [s for s in builder.build_input(content).sentences if doubted and s.raw == mend.before]
+    known = {flag.key for flag in report.flags}
+    sticky = [flag for flag in mend.flags if flag.sticky and flag.key not in known]
+    return builder.add_verdicts(content, report, judged[:1], sticky)
+
+
+def find_unchanged_note(services: Services, run: Run) -> str | None:
+    """Return a revision run's message that it changed nothing, or None if it left none."""
+    notes = services.store.runs.entries(run.id, ("note",))
+    return next((str(each.data) for each in notes if each.key.endswith(f"/{UNCHANGED}")), None)
 
 
 def queue_follow_up_run(

@@ -19,7 +19,7 @@ def replace_sentences(content: Content, changes: Mapping[str, str]) -> Content:
     `changes` maps a sentence, as typed, to its new text, or to "" to drop it.
     """
     markdown = content.markdown
-    for start, raw in reversed(list(_locate_sentences(content))):
+    for start, raw in reversed(list(locate_sentences(content))):
         if raw in changes:
             before, after = markdown[:start], markdown[start + len(raw) :]
             if not changes[raw] and "|" in raw and (rule := _TABLE_RULE.match(after)):
@@ -32,7 +32,7 @@ def replace_sentences(content: Content, changes: Mapping[str, str]) -> Content:
     return replace(content, title=title, digest=digest, markdown=markdown)
 
 
-def _locate_sentences(content: Content) -> Iterator[tuple[int, str]]:
+def locate_sentences(content: Content) -> Iterator[tuple[int, str]]:
     """Yield the offset in the Markdown, and the raw text, of each sentence of the body."""
     lines = content.markdown.split("\n")
     for node in parse_blocks(content.markdown):

@@ -5,10 +5,12 @@ from difflib import unified_diff
 
 from publisher.actions.article_files import format_article_file
 from publisher.app import Services
+from publisher.articles.proofs import list_verdicts
 from publisher.cli.flag_views import flag_to_json
 from publisher.cli.formats import format_iso_day, format_iso_time, format_local_time
 from publisher.cli.invocation import Invocation
 from publisher.cli.labels import format_label
+from publisher.cli.proof_views import mend_to_json, proof_to_json
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Remark, Settlement, display_status, list_remarks
 from publisher.domain.errors import Fault, PublisherError
@@ -195,9 +197,10 @@ def raise_for_deliveries(deliveries: list[Delivery]) -> None:
 
 
 def full_article_to_json(services: Services, article: Article) -> dict[str, object]:
-    """Return the article as JSON, with its latest content, flags, sources and history."""
+    """Return the article as JSON, with its latest content, checks, sources and history."""
     articles = services.store.articles
-    revision = articles.revision(article.id, article.revision) if article.revision else None
+    revisions = articles.revisions(article.id)[: article.revision]
+    revision = revisions[-1] if revisions else None
     content = vars(revision.content) if revision else dict.fromkeys(vars(Content("", "")))
     return (
         content
@@ -205,6 +208,8 @@ def full_article_to_json(services: Services, article: Article) -> dict[str, obje
         | {
             "angle": (article.topic and article.topic.angle) or None,
             "flags": [flag_to_json(flag) for flag in revision.report.flags] if revision else [],
+            "proofs": list(map(proof_to_json, list_verdicts(revisions))) if revision else [],
+            "mends": list(map(mend_to_json, revision.report.mends)) if revision else [],
             "skipped": revision.report.skipped if revision else [],
             "notice": (revision and revision.notice) or None,
             "sources": [

@@ -15,6 +15,7 @@ from publisher.actions.article_files import (
     parse_article_file,
 )
 from publisher.app import Services
+from publisher.articles.review import find_unchanged_note
 from publisher.cli.article_views import (
     article_to_json,
     format_article,
@@ -28,6 +29,7 @@ from publisher.cli.formats import format_local_time, parse_time_option
 from publisher.cli.home import get_editor_name, open_home
 from publisher.cli.invocation import ID, Invocation, id_argument, pass_invocation, workflow_option
 from publisher.cli.labels import format_label
+from publisher.cli.proof_views import format_mend_lines, format_proof_lines, format_source
 from publisher.cli.reminders import print_readership_reminders
 from publisher.cli.run_views import print_wait_reason, raise_for_runs
 from publisher.cli.waiting import (
@@ -108,9 +110,12 @@ def _make_article_row(services: Services, article: Article) -> tuple[object, ...
 @drafts.command()
 @id_argument
 @click.option("--markdown", is_flag=True, help="Print only the article, as a file to edit.")
+@click.option("--proof", is_flag=True, help="Print each sentence with the words that bear it out.")
 @pass_invocation
-def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
+def show(invocation: Invocation, article_id: int, markdown: bool, proof: bool) -> None:
     """Show an article: its flags first, then its text and sources."""
+    if markdown and proof:
+        raise UsageError(msg("Give --markdown or --proof, not both."))
     services = open_home(invocation)
     pull_remote_changes(invocation, services, article_id)
     article = services.store.articles.get(article_id)
@@ -120,6 +125,9 @@ def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
         invocation.say(format_article_file(revision.content).rstrip("\n"))
         return
     invocation.say(format_article(services, article))
+    if proof and article.revision:
+        invocation.say(*format_proof_lines(services, article))
+        return
     print_conflicts(invocation, services, article)
     if article.topic and article.topic.angle:
         invocation.say("    " + msg("Angle: {angle}", angle=article.topic.angle))
@@ -130,14 +138,13 @@ def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
         revision = services.store.articles.revision(article.id, article.revision)
         author = _format_author(revision.author)
         byline = msg("Revision {number}, by {author}", number=revision.number, author=author)
-        invocation.say("    " + byline, "", *format_report_lines(revision.report))
+        flags = format_report_lines(revision.report)
+        invocation.say("    " + byline, "", *flags, *format_mend_lines(article, revision))
         invocation.say(f"\n{format_article_file(revision.content).rstrip()}\n")
         if revision.notice:
             invocation.say(revision.notice, "")
     for number, source in enumerate(services.store.articles.sources(article.id), 1):
-        day = source.published_on(services.zone) or msg("date unknown")
-        line = f"[S{number}] {source.title} · {source.site}, " + str(day)
-        invocation.say(join("  ", [line, source.url or ""]))
+        invocation.say(f"[S{number}] " + format_source(services, source))
 
 
 def _format_author(author: str) -> str:
@@ -216,6 +223,20 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
 
 @drafts.command()
 @id_argument
+@click.argument("key")
+@pass_invocation
+def undo(invocation: Invocation, article_id: int, key: str) -> None:
+    """Put back a sentence that mending changed, with its flag. `drafts show` gives the key."""
+    services = open_home(invocation)
+    pull_remote_changes_unless_releasing(invocation, services, article_id)
+    edited = actions.undo_mending(services, article_id, key, get_editor_name())
+    if edited.check_run:
+        wait_for_work(invocation, services, [edited.check_run.id])
+    deliver_and_print(invocation, services, [article_id], with_flags=True)
+
+
+@drafts.command()
+@id_argument
 @click.argument("request")
 @pass_invocation
 def revise(invocation: Invocation, article_id: int, request: str) -> None:
@@ -242,6 +263,8 @@ def _wait_for_follow_up_run(
     """Wait for a revise or check run, print its article, and raise if the run failed."""
     wait_for_work(invocation, services, [started.id])
     ended = services.store.runs.get(started.id)
+    if note := find_unchanged_note(services, ended):
+        invocation.tell(note)
     deliver_and_print(invocation, services, [article_id], with_flags=True)
     invocation.result |= {"run": str(ended.id), "run_status": ended.status}
     print_wait_reason(invocation, services, ended)

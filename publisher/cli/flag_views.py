@@ -19,7 +19,7 @@ def flag_to_json(flag: Flag) -> dict[str, object]:
     }
 
 
-def _format_flag(flag: Flag) -> str:
+def format_flag(flag: Flag) -> str:
     """Format a flag's kind and reason as one line, with who accepted it if anyone did."""
     line = msg("{kind}: {reason}", kind=format_label(flag.kind), reason=one_line(flag.reason))
     if flag.accepted_by:
@@ -39,6 +39,6 @@ def format_report_lines(report: Report) -> list[str]:
     for number, (sentence, flags) in enumerate(by_sentence.items(), 1):
         passages = {flag.citation: flag.passage for flag in flags if flag.passage}
         lines += ["", f"{number}. " + (one_line(sentence) or msg("The whole article"))]
-        lines += ["   " + _format_flag(flag) for flag in flags]
+        lines += ["   " + format_flag(flag) for flag in flags]
         lines += [f"   [{citation}] {one_line(text)}" for citation, text in passages.items()]
     return [*lines, "", *report.skipped] if report.skipped else lines

@@ -20,6 +20,7 @@ from publisher.cli.article_views import (
 from publisher.cli.flag_views import format_report_lines
 from publisher.cli.invocation import Invocation
 from publisher.cli.labels import format_label
+from publisher.cli.proof_views import format_mend_lines
 from publisher.cli.run_views import print_run_outcome, run_to_json
 from publisher.config.workflow import LoadedWorkflow
 from publisher.delivery.moves import owes_release
@@ -236,8 +237,9 @@ def deliver_and_print(
         invocation.say(format_article(services, article))
         print_conflicts(invocation, services, article)
         if with_flags:
-            report = store.articles.revision(article.id, article.revision).report
-            invocation.say("", *format_report_lines(report))
+            revision = store.articles.revision(article.id, article.revision)
+            flags = format_report_lines(revision.report)
+            invocation.say("", *flags, *format_mend_lines(article, revision))
     raise_for_deliveries([d for each in ids for d in store.deliveries.of_article(each)])
 
 

@@ -1,15 +1,16 @@
 """Renders text for review: the body with its flags, a sentence beside its source, and diffs."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from flask import url_for
 from markdown_it.tree import SyntaxTreeNode
 from markupsafe import Markup, escape
 
+from publisher.articles.proofs import list_distinct_sentences
 from publisher.checks.rewriting import replace_sentences
-from publisher.checks.sentences import QUOTED
+from publisher.checks.sentences import QUOTED, Sentence
 from publisher.desk.security import safe_url
 from publisher.domain.articles import Revision
 from publisher.domain.citations import CITATION_GROUP, parse_citations
@@ -28,14 +29,16 @@ _MIN_SIMILARITY, _NEARLY_THE_SAME = 0.4, 0.7
 _SENTENCE_END = re.compile(r"[。！？]+[”」]?\s*|[.!?][\"”]?\s+(?=[\"“A-Z])")
 
 # Noncharacters: no text holds them, and Markdown has no way to write them.
-_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
-_MARKS: Mapping[int, str] = {ord(_OPENS): '<span class="doubted">', ord(_CLOSES): "</span>"}
-_UNMARKED = dict.fromkeys(_MARKS)
-_CELL = re.compile(r"[^|\s](?:[^|]*[^|\s])?")  # of a table's row; any other sentence is one
+_OPENS, _DOUBTS, _CLOSES = "\ufdd0", "\ufdd1", "\ufdd2"
+_UNMARKED = dict.fromkeys(map(ord, (_OPENS, _DOUBTS, _CLOSES)))
+# A space parts each mark from its sentence, or it would change how a star or an address is read.
+_MARK = re.compile(rf"([{_OPENS}{_DOUBTS}])(\d+)\1 ?| ?{_CLOSES}")
+_ROW_START = re.compile(r"[>\s]*\|? *")
+_SENTENCE_TAG = re.compile(r'<span((?: class="doubted")? data-sentence="\d+")>')
 _BREAKS = {"softbreak": " ", "hardbreak": "<br>", "hr": "<hr>"}
 
 
-def _strip_markup(sentence: str) -> str:
+def strip_markup(sentence: str) -> str:
     """Return a sentence as plain text, without Markdown's marks and citations."""
     words = one_line(node_text(parse_inline(CITATION_GROUP.sub("", sentence))))
     return re.sub(r" (?=[.,;:!?](?: |$))", "", words).strip("| ") or one_line(sentence)
@@ -46,12 +49,12 @@ def highlight_sentence(flags: Sequence[Flag]) -> Markup:
 
     Failing those, the words that its source passage lacks are highlighted.
     """
-    sentence = _strip_markup(flags[0].sentence)
+    sentence = strip_markup(flags[0].sentence)
     spans = [span for flag in flags for span in _find_spans(flag.doubted, sentence)]
     unsupported = (flag.passage for flag in flags if flag.kind == "unsupported" and flag.passage)
     if not spans and (passage := next(unsupported, None)):
         spans = [span for span, _ in _differing_spans(sentence, passage)]
-    return _highlight(sentence, spans)
+    return highlight_spans(sentence, spans)
 
 
 def highlight_passage(flags: Sequence[Flag]) -> Markup:
@@ -59,7 +62,7 @@ def highlight_passage(flags: Sequence[Flag]) -> Markup:
 
     What it says in place of the doubted words is highlighted.
     """
-    passage, sentence = flags[0].passage or "", _strip_markup(flags[0].sentence)
+    passage, sentence = flags[0].passage or "", strip_markup(flags[0].sentence)
     spans: list[Span] = []
     for flag in flags:
         named = [words for words in _QUOTED.findall(flag.reason) if words != flag.doubted]
@@ -71,7 +74,7 @@ def highlight_passage(flags: Sequence[Flag]) -> Markup:
     ends = [found.end() for found in _SENTENCE_END.finditer(passage)]
     start = max((at for at in ends if spans and at <= min(spans)[0]), default=0)
     end = min((at for at in ends if spans and at >= max(spans)[1]), default=len(passage))
-    shown = _highlight(passage[start:end], [(a - start, b - start) for a, b in spans])
+    shown = highlight_spans(passage[start:end], [(a - start, b - start) for a, b in spans])
     return Markup("…" * (start > 0)) + shown + "…" * (end < len(passage))
 
 
@@ -177,7 +180,7 @@ def _merge_spans(spans: Iterable[Span]) -> list[Span]:
     return joined
 
 
-def _highlight(text: str, spans: Iterable[Span]) -> Markup:
+def highlight_spans(text: str, spans: Iterable[Span]) -> Markup:
     """Escape a text as HTML, with these spans wrapped in `<mark>`."""
     pieces, done = [], 0
     for start, end in _merge_spans(sorted(spans)):
@@ -186,35 +189,60 @@ def _highlight(text: str, spans: Iterable[Span]) -> Markup:
     return Markup().join([*pieces, escape(text[done:])])
 
 
-def render_body(revision: Revision) -> Markup:
-    """Render a revision's body as HTML, with citations linked and flagged sentences marked."""
-    content = replace(revision.content, markdown=revision.content.markdown.translate(_UNMARKED))
-    doubted = {
-        flag.sentence: _CELL.sub(_mark_doubted, flag.sentence)
-        for flag in revision.report.open_flags
-        if flag.sentence
-    }
-    marked = replace_sentences(content, doubted) if doubted else content
-    return Markup("".join(_render_node(parse(marked.markdown))))
+def render_sentences(revision: Revision) -> dict[str, Markup]:
+    """Render a revision's title, digest and body as HTML, with the body's citations linked.
 
-
-def _mark_doubted(cell: re.Match[str]) -> str:
-    """Wrap a flagged sentence or table cell in the placeholders for highlighting, if it is safe.
-
-    Beside a star, or with a bar in code or a link, marks would change how Markdown is read.
+    Each sentence is an element that says its number, and whether it is doubted.
     """
-    text = cell[0]
-    split = "|" in cell.string and re.search(r"[`\\]|\]\(", cell.string)
-    return text if split or text[0] in "*_~" or text[-1] in "*_~" else f"{_OPENS}{text}{_CLOSES}"
+    content = revision.content
+    doubted = {flag.sentence for flag in revision.report.open_flags}
+    marked = {
+        each.raw: _mark_sentence(each, number, each.raw in doubted)
+        for number, each in enumerate(list_distinct_sentences(content), 1)
+    }
+    clean = replace(content, markdown=content.markdown.translate(_UNMARKED))
+    return {
+        "title": _render_text(marked.get(content.title, "")),
+        "digest": _render_text(marked.get(content.digest, "")),
+        "body": Markup("".join(_render_node(parse(replace_sentences(clean, marked).markdown)))),
+    }
+
+
+def _mark_sentence(sentence: Sentence, number: int, doubted: bool) -> str:
+    """Put a sentence between the marks that become its element. A row needs only the first."""
+    kind, raw = _DOUBTS if doubted else _OPENS, sentence.raw.translate(_UNMARKED)
+    opening = f"{kind}{number}{kind} "
+    if sentence.place == "row":
+        return _ROW_START.sub(lambda start: start[0] + opening, raw, count=1)
+    return f"{opening}{raw} {_CLOSES}"
+
+
+def _render_text(text: str) -> Markup:
+    """Escape text as HTML, and turn the marks around its sentences into tags."""
+
+    def to_tag(mark: re.Match[str]) -> str:
+        doubted = ' class="doubted"' if mark[1] == _DOUBTS else ""
+        return f'<span{doubted} data-sentence="{mark[2]}">' if mark[1] else "</span>"
+
+    return Markup(_MARK.sub(to_tag, str(escape(text))))
+
+
+def _render_row(row: SyntaxTreeNode) -> str:
+    """Return the HTML of a table's row, which is one sentence however many cells it has."""
+    cells = "".join(html for cell in row.children for html in _render_node(cell))
+    opening = _SENTENCE_TAG.search(cells)
+    return f"<tr{opening[1] if opening else ''}>{_SENTENCE_TAG.sub('', cells)}</tr>"
 
 
 def _render_node(node: SyntaxTreeNode) -> Iterator[str]:
     """Yield the escaped HTML of a Markdown node and its children."""
     match node.type:
         case "text" | "text_special":
-            yield str(escape(node.content)).translate(_MARKS)
+            yield _render_text(node.content)
+        case "tr":
+            yield _render_row(node)
         case "code_inline":
-            yield Markup("<code>{}</code>").format(node.content)
+            yield Markup("<code>{}</code>").format(_MARK.sub("", node.content))
         case "fence" | "code_block":
             yield Markup('<pre tabindex="0"><code>{}</code></pre>').format(node.content)
         case "citation":
@@ -253,7 +281,7 @@ def _render_image(node: SyntaxTreeNode) -> str:
 
     One that we do not hold is not fetched: that would tell its server who is reading.
     """
-    source, alt = str(node.attrs["src"]), node_text(node).translate(_UNMARKED)
+    source, alt = str(node.attrs["src"]), _MARK.sub("", node_text(node))
     if stored := STORED_IMAGE.fullmatch(source):
         address = url_for("images.show", image_id=stored[1])
         return Markup('<img src="{}" alt="{}" loading="lazy">').format(address, alt)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from hashlib import sha256
 
+from publisher.domain.posts import Content
 from publisher.i18n import Text
 
 UNCHECKED = "unchecked"  # the kind of flag raised when a check could not run
@@ -48,6 +49,28 @@ class Proof:
 
 
 @dataclass(frozen=True)
+class Mend:
+    """A change that the writer made to a flagged sentence before the editor saw it."""
+
+    before: str
+    after: str  # empty if the sentence was dropped
+    flags: tuple[Flag, ...]  # why it was doubted
+
+    @property
+    def key(self) -> str:
+        """A hash that names this change in any revision."""
+        return sha256(self.before.encode()).hexdigest()[:8]
+
+
+@dataclass(frozen=True)
+class Mending:
+    """The changes of one round of mending that the editor can still undo."""
+
+    unmended: Content  # which tells where each sentence stood
+    mends: tuple[Mend, ...]
+
+
+@dataclass(frozen=True)
 class Report:
     """The result of checking one revision of an article."""
 
@@ -57,6 +80,12 @@ class Report:
     proofs: tuple[Proof, ...] = ()
     # Each judged sentence that refers back, as "He is…" does, with the text that it then followed.
     antecedents: tuple[tuple[str, str], ...] = ()
+    mendings: tuple[Mending, ...] = ()
+
+    @property
+    def mends(self) -> list[Mend]:
+        """The changes of every round of mending, the earliest first."""
+        return [mend for mending in self.mendings for mend in mending.mends]
 
     @property
     def open_flags(self) -> list[Flag]:

@@ -1,11 +1,12 @@
 """The check step: code and a model look for unsupported claims, and the writer mends them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from pydantic import BaseModel
 
+from publisher.articles.mends import keep_standing_mends, record_mends
 from publisher.articles.metadata import (
     clean_field,
     fill_digest_and_slug,
@@ -74,10 +75,11 @@ class ArticleChecker:
         report = self.check("first check", content, report)
         content, report = self.report_builder.repoint_citations(content, report, protected)
         check_input = self.report_builder.build_input(content)
-        mended = mend_flagged_sentences(
+        mended, changes = mend_flagged_sentences(
             self.context.as_step("write"), self.task, self.article, check_input, report, protected
         )
         if mended != content:
+            report = record_mends(report, content, self._tidy_changes(check_input, changes))
             # The writer may have reworded the digest too. One made from the body still follows it.
             followed = refresh_digest(
                 replace(mended, digest=content.digest), [content], self._limits
@@ -87,7 +89,7 @@ class ArticleChecker:
             content, report = self._tidy(mended, report)
             report = self.check("second check", content, report)
             content, report = self.report_builder.repoint_citations(content, report, protected)
-        return Manuscript(self.article.id, content, report)
+        return Manuscript(self.article.id, content, keep_standing_mends(report, content))
 
     def check_final_text(self, manuscript: Manuscript) -> Manuscript:
         """Bring the report up to date with the text that is about to enter review.
@@ -100,7 +102,7 @@ class ArticleChecker:
             report = self.report_builder.build_report(content, report, failure)
         else:
             report = self.check("last check", content, report)
-        return Manuscript(self.article.id, content, report)
+        return Manuscript(self.article.id, content, keep_standing_mends(report, content))
 
     def _tidy(self, content: Content, report: Report) -> tuple[Content, Report]:
         """Ready the text for review: remove a model's stray links, and fill in digest and slug."""
@@ -108,6 +110,15 @@ class ArticleChecker:
             content, report = self.report_builder.remove_stray_links(content, report)
         content = refresh_digest(content, self.report_builder.revisions, self._limits)
         return fill_digest_and_slug(content, self._limits), report
+
+    def _tidy_changes(self, article: CheckInput, changes: Mapping[str, str]) -> dict[str, str]:
+        """Put the writer's fixes in the article's order, each as `_tidy` will leave it."""
+        tidied = {each.raw: changes[each.raw] for each in article.sentences if each.raw in changes}
+        if self.article.origin is Origin.MODEL:
+            for raw, text in tidied.items():
+                fix, _ = self.report_builder.remove_stray_links(Content("", text), Report())
+                tidied[raw] = fix.markdown
+        return tidied
 
     @cached_property
     def _limits(self) -> FieldLimits:
@@ -168,8 +179,8 @@ def mend_flagged_sentences(
     check_input: CheckInput,
     report: Report,
     protected: Content | None = None,
-) -> Content:
-    """Have the writer agent rewrite the flagged sentences, and return the patched content.
+) -> tuple[Content, dict[str, str]]:
+    """Have the writer agent rewrite the flagged sentences. Return the content and its changes.
 
     Sentences that also stand in `protected` are left alone. Nothing changes if too many are
     flagged, or if the model fails.
@@ -182,7 +193,7 @@ def mend_flagged_sentences(
         {each.raw: each for each in check_input.sentences if each.raw in doubted}.values()
     )
     if not 0 < len(flagged) <= min(MAX_MENDED, _MAX_FLAGGED_SHARE * len(check_input.sentences)):
-        return check_input.content
+        return check_input.content, {}
     journal = task.journal.within("mend")
 
     def keep_unmended(error: PublisherError) -> Content:
@@ -193,12 +204,15 @@ def mend_flagged_sentences(
 
     def apply_fixes() -> Content:
         """Ask the writer for its fixes, and return the content with them applied."""
-        changes = _ask_for_fixes(context, task, article, check_input, report, flagged)
+        ask = partial(_ask_for_fixes, context, task, article, check_input, report, flagged)
+        changes = journal.once("changes", "mended", dict[str, str], ask)
         return replace_sentences(check_input.content, changes)
 
-    return journal.once(
+    mended = journal.once(
         "text", "mended", Content, lambda: with_fallback(journal, apply_fixes, keep_unmended)
     )
+    recorded = journal.read("changes")  # An earlier release recorded only the text.
+    return mended, from_json(dict[str, str], recorded.data) if recorded else {}
 
 
 def _ask_for_fixes(

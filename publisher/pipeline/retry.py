@@ -102,7 +102,9 @@ def _finish_article(context: StepContext, shortfalls: Sequence[Shortfall], task:
         content = _prepare_again(context, task, article, revisions)
     # If an editor saves meanwhile, the next attempt must not replay the check of the old text.
     revision_task = replace(task, journal=task.journal.within(f"revision {latest.number}"))
-    edited = (each.content for each in revisions[::-1] if each.origin is not Origin.MODEL)
+    # By author, not origin: a sentence whose mend an editor undid is not to be mended again.
+    writer = AUTHORS[Origin.MODEL]
+    edited = (each.content for each in revisions[::-1] if not each.author.startswith(writer))
     checked = ArticleChecker(context, revision_task, article).check_and_mend(
         Manuscript(article.id, content, latest.report), protected=next(edited, None)
     )

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from publisher.app import Services
-from publisher.articles.notices import AUTHORS, build_ai_notice
+from publisher.articles.notices import AUTHORS, build_ai_notice, trace_authorship
 from publisher.articles.posts import build_route
 from publisher.domain.articles import Article, Manuscript
 from publisher.domain.flags import Flag, Report
@@ -45,11 +45,9 @@ def _build_first_draft(
     checked = ArticleChecker(context, task, article).check_final_text(manuscript)
     report = _flag_possible_repeat(context.services, article, checked.report)
     content = add_generated_cover(context, task, article, checked.content)
-    directed, generated = bool(article.view), bool(content.cover)
-    notice = build_ai_notice(context.settings, article, [article.origin], directed, generated)
-    return NewRevision(
-        content, AUTHORS[article.origin], article.origin, report, notice, article.view
-    )
+    authorship = trace_authorship((), content.markdown, article.origin, article.view)
+    notice = build_ai_notice(context.settings, article, authorship, bool(content.cover))
+    return NewRevision(content, AUTHORS[article.origin], article.origin, report, notice, article.view)
 
 
 def _flag_possible_repeat(services: Services, article: Article, report: Report) -> Report:

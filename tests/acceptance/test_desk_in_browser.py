@@ -12,6 +12,7 @@ from tests.support.browser import PHONE
 from tests.support.desk import PASSWORD, cheap_hash
 from tests.support.harness import HEADLINES
 from tests.support.home import wait_for
+from tests.support.proven_article import DANGLING, OPINION, PRICE_WORDS, WRONG_FACT, write_article
 from tests.support.wordpress import free_port
 
 DESKTOP = {"width": 1280, "height": 800}
@@ -193,3 +194,44 @@ def test_the_whole_review_by_keyboard_on_a_desktop(day, open_page, wordpress):
     [post] = live_posts(wordpress)
     body = post["content"]["raw"]
     assert "due in spring" in body and "40 towns" not in body and "wp:image" in body
+
+
+@pytest.mark.parametrize(("language", "undo"), [("en", "Undo"), ("zh", "撤销")])
+def test_a_tap_or_a_key_shows_a_sentences_proof_on_a_phone(harness, open_page, language, undo):
+    article, port = write_article(harness, WRONG_FACT, DANGLING, fix=""), free_port()
+    harness.store.editors.add("mei", cheap_hash())
+    with harness.home.daemon(port):
+        page = open_page(viewport=PHONE, has_touch=True, is_mobile=True)
+        page.goto(f"http://127.0.0.1:{port}")
+        page.get_by_label("Name").fill("mei")
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Log in").tap()
+        expect(page.get_by_role("button", name="Run now")).to_be_visible()
+        page.goto(f"http://127.0.0.1:{port}/articles/{article}?language={language}")
+        dialog, sentences = page.get_by_role("dialog"), page.locator("article [data-sentence]")
+
+        tap_start(page, sentences.filter(has_text="subscription"))
+        expect(dialog.locator("mark")).to_have_text(PRICE_WORDS)
+        expect(dialog.locator("mark")).to_be_in_viewport()
+        expect(dialog.get_by_role("link")).to_have_attribute("href", re.compile("/wire/0$"))
+        assert fits(page)
+
+        for key in ("Escape", "ArrowRight", "ArrowRight", "Enter"):
+            page.keyboard.press(key)
+        expect(dialog).to_contain_text(OPINION)
+        expect(dialog).to_contain_text("opinion" if language == "en" else "观点")
+        page.keyboard.press("Escape")
+        expect(sentences.filter(has_text=OPINION)).to_be_focused()
+        expect(page.locator("[data-sentence][tabindex]")).to_have_count(1)
+
+        page.get_by_role("button", name=undo).tap()
+        tap_start(page, page.locator("article .doubted"))
+        expect(dialog).to_contain_text("The passages do not say so.")
+        page.close()  # before the daemon stops, or its next poll would log an error
+
+
+def tap_start(page, sentence):
+    """Taps its first letters, as the middle of a wrapped sentence's box may be another's."""
+    sentence.evaluate("e => e.scrollIntoView({block: 'center'})")
+    line = sentence.evaluate("e => e.getClientRects()[0].toJSON()")
+    page.touchscreen.tap(line["x"] + 4, line["y"] + line["height"] / 2)

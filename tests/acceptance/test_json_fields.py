@@ -25,7 +25,8 @@ CONFIRMING = [
     {"name": "pick", "confirm": True},
     {"name": "write", "for_each": "pick"},
     {"name": "prepare", "for_each": "write"},
-    {"name": "deliver", "for_each": "prepare", "confirm": True},
+    {"name": "check", "for_each": "prepare"},
+    {"name": "deliver", "for_each": "check", "confirm": True},
 ]
 
 
@@ -106,7 +107,11 @@ def running(tour, harness):
 
 def reviewing(tour, harness, article):
     write = harness.home.write
+    reviser = harness.agents.reviser
+    harness.agents.reviser = lambda chat: f"{reviser(chat)}\n\nIt covers 40 towns [S1.1]."
+    harness.agents.mender = lambda _: {"fixes": [{"n": 1, "text": ""}]}
     tour("drafts revise", article, "Ferries matter more than they seem to.")
+    tour("drafts undo", article, tour("drafts show", article)["mends"][0]["key"])
     tour("drafts edit", article, "--file", write("new.md", "# Ferries\n\nIt bought 12 of them."))
     tour("drafts check", article)
     tour("drafts list")

@@ -1,8 +1,15 @@
+import lxml.html
 import pytest
 
-from publisher.desk.highlighting import diff_paragraphs, highlight_passage, highlight_sentence
+from publisher.desk.highlighting import (
+    diff_paragraphs,
+    highlight_passage,
+    highlight_sentence,
+    render_sentences,
+)
+from publisher.domain.articles import Origin, Revision
 from publisher.domain.diff import merge_edits
-from publisher.domain.flags import Flag
+from publisher.domain.flags import Flag, Report
 from publisher.domain.posts import Content
 
 
@@ -65,3 +72,29 @@ def test_changes_to_different_lines_are_joined(ours, theirs, both):
         return words and Content("Title", words.replace(" ", "\n") + "\n")
 
     assert merge_edits(content("a b c"), content(ours), content(theirs)) == content(both)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "sentences", "kept"),
+    [
+        ("**Bold start.** Then *a slant*", ["Bold start.", "Then a slant"], "<em>a slant</em>"),
+        ("甲来了。**“乙”走了。**丙唱了。", ["甲来了。", "“乙”走了。", "丙唱了。"], "<strong>“乙”"),
+        ("## Head\n\n- _One._\n- `two` <b>", ["Head", "One.", "two <b>"], "<em>One.</em>"),
+        ("> Said\n> twice. And more.", ["Said twice.", "And more."], "<blockquote>"),
+        ("| A | B |\n|---|---|\n| `x\\|y` | **z** |", ["AB", "x|yz"], "<strong>z</strong>"),
+        ("A | B\n---|---\n| | 2 |", ["AB", "2"], "<td></td>"),
+        ("See [it][a].\n\n[a]: https://a.example", ["See it."], 'href="https://a.example"'),
+        ("Go.\n\n```\nGo.\n```", ["Go."], "<code>Go.\n</code>"),
+    ],
+)
+def test_each_sentence_becomes_one_element_and_keeps_its_layout(markdown, sentences, kept):
+    content = Content("A <title>", markdown)
+    revision = Revision(1, content, "mei", None, Origin.EDITOR, Report(), "", None)
+
+    rendered = render_sentences(revision)
+
+    found = lxml.html.fromstring(f"<div>{rendered['body']}</div>").xpath("//*[@data-sentence]")
+    assert [each.text_content() for each in found] == sentences
+    assert [int(each.get("data-sentence")) for each in found] == [*range(2, len(found) + 2)]
+    assert kept in rendered["body"]
+    assert rendered["title"] == '<span data-sentence="1">A &lt;title&gt;</span>'

@@ -11,6 +11,8 @@ from markupsafe import Markup, escape
 from publisher.actions import deliveries, drafts
 from publisher.actions.drafts import EDITABLE_STATUSES, list_destination_problems
 from publisher.app import Services
+from publisher.articles.mends import find_next_sentences
+from publisher.articles.review import find_unchanged_note
 from publisher.checks.sentences import Place, split_sentences
 from publisher.desk.context import (
     PAGE_SIZE,
@@ -26,7 +28,8 @@ from publisher.desk.highlighting import (
     diff_paragraphs,
     highlight_passage,
     highlight_sentence,
-    render_body,
+    render_sentences,
+    strip_markup,
 )
 from publisher.desk.localization import _
 from publisher.domain.articles import Article, Revision
@@ -156,13 +159,17 @@ def show(article_id: int, **_: object) -> str:
         article,
         revision=revision,
         flagged_sentences=list(_flagged_sentences(revision)),
-        body=render_body(revision),
+        rendered=render_sentences(revision),
+        next_sentences=find_next_sentences(revision.report, revision.content),
+        highlight_sentence=highlight_sentence,
+        strip_markup=strip_markup,
         sources=list(_cited_passages(sources, revision)),
         delivery_views=delivery_views,
         refreshing=refreshing and any(each.delivery.remote for each in delivery_views),
         diff_paragraphs=diff_paragraphs,
         limits=list_destination_problems(services, article) if in_review else [],
         follow_up=follow_up,
+        unchanged=follow_up and find_unchanged_note(services, follow_up),
         failed_request=_requested_changes(follow_up) if follow_up and follow_up.finished_at else "",
         spend=store.spending.of_article(article.id),
         readings=store.readership.of_article(article.id),
@@ -219,15 +226,17 @@ def _cited_passages(
 
 
 def _follow_up_to_show(article: Article) -> Run | None:
-    """Return the article's follow-up run that is under way, or its last failed revision run.
+    """Return the article's follow-up run that is under way, or a revision run that was in vain.
 
-    A failed one counts only if no edit or decision has come after it.
+    That is the last one, if it failed or changed nothing, and no edit or decision has come since.
     """
     follow_ups = get_services().store.runs.list_follow_ups(article.id)
     if under_way := [each for each in follow_ups if not each.status.ended]:
         return max(under_way, key=lambda each: each.follow_up == "revise")
     last = next((each for each in reversed(follow_ups) if each.follow_up == "revise"), None)
-    if not last or last.status is not RunStatus.FAILED:
+    if not last or not (
+        last.status is RunStatus.FAILED or find_unchanged_note(get_services(), last)
+    ):
         return None
     events = get_services().store.articles.history(article.id)
     moved_on = any(e.at > last.created_at and e.action in _ENDS_A_REQUEST for e in events)
@@ -322,6 +331,14 @@ def drop(article_id: int) -> FormResult:
     """Delete a flagged sentence, as a new revision."""
     drafts.drop_flagged_sentence(get_services(), article_id, request.form["flag"], get_editor())
     return _back_to_article(article_id, None, "doubts")
+
+
+@blueprint.post("/articles/<id:article_id>/undo")
+@form_action(show)
+def undo(article_id: int) -> FormResult:
+    """Put back a sentence that mending changed, with its flags, as a new revision."""
+    drafts.undo_mending(get_services(), article_id, request.form["mend"], get_editor())
+    return _back_to_article(article_id, _("The sentence is back as it was."), "doubts")
 
 
 @blueprint.post("/articles/<id:article_id>/resolve")

@@ -1,4 +1,4 @@
-// The pages of an article work without this; it adds passages in place, uploads and copying.
+// The pages of an article work without this; it adds passages and proof in place, uploads and copying.
 (() => {
   const dialog = document.getElementById("passage");
   const editor = document.getElementById("editor");
@@ -13,7 +13,55 @@
     dialog.showModal();
   }
 
+  // Proof is fetched when it is asked for, so that a long article's page does not carry it all.
+  async function showProof(sentence) {
+    const address = `${document.getElementById("all-proof").href}&sentence=${sentence.dataset.sentence}`;
+    const waiting = Object.assign(document.createElement("p"), { className: "working", textContent: dialog.dataset.loading });
+    dialog.querySelector("[data-content]").replaceChildren(waiting);
+    dialog.showModal();
+    try {
+      const reply = await fetch(address, { headers: { "X-Poll": "1" } });
+      const proof = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("[data-proof]");
+      if (!proof) return location.assign(address); // That page says what is wrong, or asks for a login.
+      waiting.replaceWith(proof); // If another sentence was tapped meanwhile, this does nothing.
+      proof.querySelector(".source mark")?.scrollIntoView({ block: "nearest" });
+    } catch {
+      Object.assign(waiting, { className: "fault", textContent: dialog.dataset.failed });
+    }
+  }
+
+  // The sentences are one stop for the Tab key, and the arrows move among them.
+  function setUpSentences() {
+    const sentences = [...document.querySelectorAll("[data-sentence]")];
+    let current = sentences.find((each) => each.closest("article"));
+    if (!current || !dialog.showModal) return;
+    const enable = (sentence) => {
+      for (const name of ["tabindex", "aria-describedby"]) current.removeAttribute(name);
+      current = sentence;
+      current.tabIndex = 0;
+      current.setAttribute("aria-describedby", "tap-hint");
+      return current;
+    };
+    enable(current);
+    document.getElementById("tap-hint").hidden = false;
+    document.addEventListener("click", ({ target }) => {
+      const sentence = target.closest("[data-sentence]");
+      if (!sentence || target.closest("a") || !getSelection().isCollapsed) return;
+      enable(sentence).focus({ preventScroll: true });
+      showProof(sentence);
+    });
+    document.addEventListener("keydown", (event) => {
+      if (event.target !== current || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+      const next = sentences[sentences.indexOf(current) + { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
+      if (next) enable(next).focus();
+      else if (event.key === "Enter" || event.key === " ") showProof(current);
+      else return;
+      event.preventDefault();
+    });
+  }
+
   function setUpReading() {
+    setUpSentences();
     document.addEventListener("click", (event) => {
       const link = event.target.closest("a[data-passage]");
       if (link && dialog.showModal) {
