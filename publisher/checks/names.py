@@ -1,14 +1,15 @@
-"""Flags names of products, companies and works that no source contains."""
+"""Flags names of people, products, companies and works that no source contains."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 
+from publisher.checks import name_words
 from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import GAP, Sentence
 from publisher.checks.text_search import SearchableText, find_urls, normalize_text
 from publisher.domain.flags import Flag
-from publisher.domain.text import HAN_CHARACTER, Language
+from publisher.domain.text import HAN, HAN_CHARACTER, Language
 from publisher.i18n import msg
 
 _ACRONYMS = """
@@ -33,50 +34,7 @@ african japan japanese korea korean germany german france french india indian ru
 canada canadian australia australian spain spanish italy italian dutch swiss christmas
 silicon valley wall street congress federal government
 """
-_COMMON_WORDS = frozenset((_ACRONYMS + _EVERYDAY).split())
-
-_CHINESE_BRAND_NAMES = {
-    "alibaba": "阿里",
-    "amazon": "亚马逊",
-    "android": "安卓",
-    "apple": "苹果",
-    "baidu": "百度",
-    "bmw": "宝马",
-    "byd": "比亚迪",
-    "bytedance": "字节跳动",
-    "catl": "宁德时代",
-    "cctv": "央视",
-    "deepseek": "深度求索",
-    "dingtalk": "钉钉",
-    "dji": "大疆",
-    "facebook": "脸书",
-    "google": "谷歌",
-    "harmonyos": "鸿蒙",
-    "huawei": "华为",
-    "iflytek": "讯飞",
-    "intel": "英特尔",
-    "jd": "京东",
-    "mediatek": "联发科",
-    "microsoft": "微软",
-    "netease": "网易",
-    "nio": "蔚来",
-    "nvidia": "英伟达",
-    "qualcomm": "高通",
-    "qwen": "千问",
-    "samsung": "三星",
-    "sensetime": "商汤",
-    "smic": "中芯国际",
-    "sony": "索尼",
-    "tencent": "腾讯",
-    "tesla": "特斯拉",
-    "tsmc": "台积电",
-    "twitter": "推特",
-    "wechat": "微信",
-    "xiaomi": "小米",
-    "xpeng": "小鹏",
-    "zte": "中兴",
-}
-
+COMMON_WORDS = frozenset((_ACRONYMS + _EVERYDAY).split())
 
 _LATIN = "A-Za-z0-9À-ÖØ-öø-ž"
 _WORD = re.compile(rf"[{_LATIN}]++(?:(?:(?<=\d)\.|(?<=[A-Za-z])-)\d[{_LATIN}]*+)*+")
@@ -87,6 +45,38 @@ _LABEL = re.compile(r"\*\*([^*]{1,80})\*\*(?:[:：]|$)|\*\*([^*]{1,80}[:：.])\*
 _PHRASE = re.compile(r"[A-Z][a-z]++(?:(?: (?:of|and|for|the|on)){0,2}[ -][A-Z][a-z]++)+")
 _EDITIONS = ("pro", "max", "ultra", "plus", "mini", "air", "lite", "turbo", "flash", "nano", "se")
 _ENDINGS = ("s", "es", "n", "an", "ian", "ese")
+
+CHINESE_SAYS = (
+    r"说(?![明服法])|表示|指出|认为|介绍|透露|强调|坦言|直言|回应|解释|告诉|写道|承认|补充|提到|提醒"
+    r"|预计|建议|称(?![为作之号])"
+)
+_GIVEN = rf"(?![{name_words.NOT_IN_NAMES}])[{HAN}]"
+_PERSON = (
+    rf"(?:{name_words.DOUBLE_SURNAMES}|[{name_words.SURNAMES}])"
+    rf"(?:{_GIVEN}|[{name_words.MAY_OPEN_GIVEN_NAMES}](?={_GIVEN}))??"
+    rf"(?:{_GIVEN}|[{name_words.MAY_CLOSE_GIVEN_NAMES}])"
+)
+_THEN_SAYS = rf"(?:[则也还曾却就]|此前|近日|日前|随后|进一步|[对向]记者)?(?:{CHINESE_SAYS})"
+# Chinese has no spaces or capitals, so only the words on both sides show where a name is.
+_NAMED_PERSON = re.compile(
+    rf"(?:{name_words.JOB_TITLES}) ?({_PERSON})"
+    rf"(?={_THEN_SAYS}|[^{HAN}]|$|[在的则也还曾对向与和等于已将把是]|近日|日前|此前|出席|主持|带队)"
+    rf"|(?:(?<![{HAN}·])|(?<=[的据]))({_PERSON})(?={_THEN_SAYS}|看来|教授|博士|院士|律师)"
+    rf"|(?<![{HAN}])在({_PERSON})(?=看来)"
+)
+_NOT_NAMES = frozenset(name_words.NOT_NAMES.split())
+_UNNAMED = re.compile("先生|女士|小姐|老师|医生|师傅|同学|教授|博士|律师|经理|主任|[总某氏姓]$")
+_ORGANIZATION = re.compile(rf"((?:{_GIVEN}){{2}})(?:{name_words.ORGANIZATION_KINDS})(?![生化])")
+_NOT_ORGANIZATION = re.compile("|".join([*name_words.NOT_ORGANIZATIONS.split(), "[一两几多家]"]))
+
+_PLAIN_NAME = re.compile(rf"[A-Z{HAN}][{_LATIN}{HAN}]*+(?:(?:[ -]|(?<=\d)\.)[{_LATIN}]++){{0,4}}")
+_ABOUT_CODE = re.compile(
+    r"\b(?:run|call|set|use|type|press|click|open|import|return|raise|pass|class|function|method"
+    r"|variable|field|header|option|flag|key|value|command|file|module|object|error)(?:e?s)?\b"
+    r"|运行|调用|设置|设为|输入|按下|点击|导入|返回|抛出|[类键值]|函数|方法|变量|字段|参数|命令|文件"
+    r"|模块|对象|接口|选项",
+    re.IGNORECASE,
+)
 
 
 class _KnownNames:
@@ -99,7 +89,7 @@ class _KnownNames:
         self._initials = " ".join({_initials(phrase) for phrase in _PHRASE.findall(text)})
         self._acronyms = set(re.findall(r"[A-Z]{2,}", text))
         self._translated = {
-            name for name, chinese in _CHINESE_BRAND_NAMES.items() if chinese in text
+            name for name, chinese in name_words.CHINESE_BRAND_NAMES.items() if chinese in text
         }
         self._answers: dict[str, bool] = {}
 
@@ -116,7 +106,7 @@ class _KnownNames:
     def _look_up(self, word: str) -> bool:
         """Compute `includes` without the cache."""
         key = normalize_text(word)
-        if {key, key.removesuffix("s")} & _COMMON_WORDS or key in self._translated:
+        if {key, key.removesuffix("s")} & COMMON_WORDS or key in self._translated:
             return True
         forms = {key, f"{key}s", *(key.removesuffix(end) for end in _ENDINGS if len(key) > 3)}
         return word in self._initials or any(form in self.wording for form in forms)
@@ -132,11 +122,50 @@ def check_names(article: CheckInput) -> Iterator[Flag]:
             )
 
 
+def find_chinese_names(text: str) -> list[tuple[str, int, int]]:
+    """List the Chinese personal names in a text, each with its start and end.
+
+    A name is known by a job title before it or a verb of speech after it.
+    """
+    found = (
+        (each[group], *each.span(group))
+        for each in _NAMED_PERSON.finditer(text)
+        for group in (1, 2, 3)
+        if each[group]
+    )
+    return [
+        each for each in found if each[0][:2] not in _NOT_NAMES and not _UNNAMED.search(each[0])
+    ]
+
+
+def _unknown_chinese_names(text: str, known: _KnownNames) -> Iterator[str]:
+    """Yield the people and institutions, named in Chinese, that the sources do not contain."""
+    for name, _, _ in find_chinese_names(text):
+        if name not in known.wording:
+            yield name
+    for found in _ORGANIZATION.finditer(text):
+        if not _NOT_ORGANIZATION.search(found[1]) and found[1] not in known.wording:
+            yield found[0]
+
+
+def _claiming_text(sentence: Sentence) -> str:
+    """Return the sentence's words, with any inline code that is a name and not a piece of code."""
+    if not sentence.code or _ABOUT_CODE.search(sentence.text):
+        return sentence.text
+    text = sentence.shown
+    for code in sorted(set(sentence.code), key=len, reverse=True):
+        # `DataFrame` or `PATH` alone may be an identifier, unless a source is cited for it.
+        is_identifier = code.isascii() and code.isalnum() and not code.istitle()
+        if not _PLAIN_NAME.fullmatch(code) or (is_identifier and not sentence.citations):
+            text = re.sub(rf"(?<![{_LATIN}]){re.escape(code)}(?![{_LATIN}])", " ", text)
+    return text
+
+
 def _unknown_names(
     sentence: Sentence, known: _KnownNames, languages: set[Language]
 ) -> Iterator[str]:
     """Yield the names and titles in a sentence that the sources do not contain."""
-    text = sentence.text
+    text = _claiming_text(sentence)
     for address in sorted(set(find_urls(text)), key=len, reverse=True):
         text = text.replace(address, GAP)
     for title in _TITLE.findall(text):
@@ -144,6 +173,8 @@ def _unknown_names(
         if not may_be_translated and title not in known.wording:
             yield title
     text = unicodedata.normalize("NFKC", _TITLE.sub(GAP, text))
+    if "en" not in languages:  # Chinese spells an English source's names its own way.
+        yield from _unknown_chinese_names(text, known)
     in_chinese = bool(HAN_CHARACTER.search(text))
     # Headings capitalise any word, and English spells a Chinese source's names its own way.
     capitals_tell = sentence.place not in ("title", "heading", "row") and "zh" not in languages
@@ -185,7 +216,7 @@ def _is_unknown_edition(name: re.Match[str], edition: re.Match[str], known: _Kno
         return False
     if name.string[name.end() : edition.start()] != " " or name[0].islower():
         return False
-    is_product = name[0].lower() not in _COMMON_WORDS and name[0] in known.wording
+    is_product = name[0].lower() not in COMMON_WORDS and name[0] in known.wording
     return is_product and f"{name[0]} {edition[0]}" not in known.wording
 
 

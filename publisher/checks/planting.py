@@ -7,6 +7,7 @@ from itertools import combinations
 from zlib import crc32
 
 from publisher.checks.contract import CheckInput
+from publisher.checks.names import find_chinese_names
 from publisher.checks.sentences import Sentence, refers_back
 from publisher.domain.text import detect_language
 
@@ -64,15 +65,19 @@ def swap_names(text: str) -> str | None:
     """Swap the first two names that play different parts in a sentence, if it has any."""
     # An opening word is capitalised whether or not it is a name.
     names = [
-        found
+        (found[0], *found.span())
         for found in _NAME.finditer(text)
         if (found.start() or not found[0].istitle()) and not _NOT_A_NAME.match(found[0])
     ]
-    for one, other in combinations(names[:8], 2):
-        between = text[one.end() : other.start()]
-        is_same = one[0] in other[0] or other[0] in one[0]
-        if len(between.strip()) > 3 and not is_same and not _SYMMETRIC.search(between):
-            return text[: one.start()] + other[0] + between + one[0] + text[other.end() :]
+    names = sorted([*names, *find_chinese_names(text)], key=lambda name: name[1])
+    for (one, start, after), (other, before, end) in combinations(names[:8], 2):
+        between = text[after:before]
+        is_same = one in other or other in one
+        # Each of two people who are named in Chinese has a title or words of their own.
+        are_people = not one.isascii() and not other.isascii()
+        differ = (are_people and "，" in between) or not _SYMMETRIC.search(between)
+        if len(between.strip()) > 3 and not is_same and differ and one.isascii() == other.isascii():
+            return text[:start] + other + between + one + text[end:]
     return None
 
 

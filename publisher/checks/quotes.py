@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from publisher.checks.contract import CheckInput
@@ -11,7 +12,7 @@ from publisher.checks.sentences import QUOTED, Sentence
 from publisher.checks.text_search import SearchableText, split_words
 from publisher.domain.diff import Matcher
 from publisher.domain.flags import Flag
-from publisher.domain.text import Language, count_words, detect_language, shorten
+from publisher.domain.text import count_words, detect_language, shorten, tokenize
 from publisher.i18n import msg
 
 # In words or Chinese characters. Anything shorter is taken for a term or scare quotes.
@@ -31,6 +32,11 @@ _INTRODUCED = re.compile(rf"(?:{_SAYS})(?:道? ?[:：,，] ?| )$", re.IGNORECASE
 _TERM = re.compile(
     r"(?:所谓的?|称之?[为作]|名为|叫做?|so-called|known as|dubbed|named|(?:kind|sort) of) ?$"
 )
+# What marks quoted words as an example of a kind, which nobody is said to have said.
+_EXAMPLE_BEFORE = re.compile(r"(?:[比例诸]如|类似于?|\b(?:such as|for example|e\.g\.))[ ,，:：]*$")
+_EXAMPLE_AFTER = re.compile("之类|这样的|这[类种]|那[类种]|[式般]的")
+_ONE_OF_A_KIND = re.compile(r"(?:(?<![的了])一[句个条种]|[这那][种类]|\b[Aa]n? )$")
+_MODIFIES = re.compile(r"的|[就便]能?| (?:request|prompt|message|button|question|query|approach)")
 _OMISSION = re.compile(
     r"(…+|⋯+|\. ?\. ?\.|。{3,}|\[[^\[\]]{0,60}\]|（[^（）]{0,12}注[^（）]{0,30}）)"
 )
@@ -57,8 +63,7 @@ def check_quotes(article: CheckInput) -> Iterator[Flag]:
             quotes = list(_unmatched_speech(sentence, article, sources))
         for quote in quotes:
             if not _is_in_sources(quote, sources):
-                reason = _flag_reason(quote, article.cited_languages(sentence))
-                yield article.flag("quote", sentence, reason, quote)
+                yield _flag_quote(quote, sentence, article)
 
 
 def _is_in_sources(quote: str, sources: list[SearchableText]) -> bool:
@@ -88,6 +93,8 @@ def _unmatched_speech(
         clauses = text[max(0, found.start() - 400) : found.start()]
         before = clauses[-40:]
         after = text[found.end() : found.end() + 30]
+        if sentence.place != "quotation" and _is_example(clauses, after):
+            continue
         if (
             sentence.place == "quotation"
             or _is_speech(quote, before, after)
@@ -96,6 +103,17 @@ def _unmatched_speech(
             or (not _TERM.search(before) and _differs_by_one_word(quote, sources))
         ):
             yield quote.strip()
+
+
+def _is_example(before: str, after: str) -> bool:
+    """Return whether quoted words are an example of a thing to say, which nobody said."""
+    clause = re.split("[，；]", before)[-1]
+    if _ATTRIBUTED.search(f"{clause} {re.split('[，；]', after)[0]}"):
+        return False
+    if _ONE_OF_A_KIND.search(clause[-4:]) and _MODIFIES.match(after):
+        return True
+    is_example = _EXAMPLE_BEFORE.search(clause[-16:]) or _EXAMPLE_AFTER.match(after)
+    return bool(is_example) and not _ATTRIBUTED.search(before)
 
 
 def _is_speech(quote: str, before: str, after: str) -> bool:
@@ -152,19 +170,27 @@ def _differs_by_one_word(quote: str, sources: list[SearchableText]) -> bool:
     return False
 
 
-def _flag_reason(quote: str, languages: set[Language]) -> str:
-    """Return the message for an unmatched quotation, which notes if it may be a translation."""
+def _flag_quote(quote: str, sentence: Sentence, article: CheckInput) -> Flag:
+    """Flag a quotation that no source has. If it may be a translation, proof can clear it."""
     shown, language = shorten(quote, 60), detect_language(quote)
-    if languages and language not in languages:
-        other = LANGUAGE_NAMES[min(languages)]
-        return msg(
-            "“{words}” may be translated from a source in {language}, and a translation "
-            "cannot be matched word for word. Compare it yourself, or report the speech "
-            "indirectly.",
+    languages = article.cited_languages(sentence)
+    others = languages - {language}
+    if others and not (language in languages and _is_reworded(quote, sentence, article)):
+        reason = msg(
+            "“{words}” may be translated from a source in {language}. Compare it with the "
+            "speaker's own words there: it should say no more and no less.",
             words=shown,
-            language=other,
+            language=LANGUAGE_NAMES[min(others)],
         )
-    return msg(
+        return replace(article.flag("quote", sentence, reason, quote), about_wording=True)
+    reason = msg(
         "No source has the words “{words}”. Quote exactly, or report the speech indirectly.",
         words=shown,
     )
+    return article.flag("quote", sentence, reason, quote)
+
+
+def _is_reworded(quote: str, sentence: Sentence, article: CheckInput) -> bool:
+    """Return whether the nearest passage has a third of a quotation's terms, so is its origin."""
+    passage, terms = article.nearest_passage(sentence), set(tokenize(quote))
+    return passage is not None and 3 * len(terms & set(tokenize(passage.text))) >= len(terms)

@@ -10,10 +10,12 @@ from publisher.checks.copying import check_copying
 from publisher.checks.cut_off import check_ending
 from publisher.checks.language import check_language
 from publisher.checks.links import check_links
+from publisher.checks.meaning import check_meaning
 from publisher.checks.names import check_names
 from publisher.checks.numbers import check_numbers
 from publisher.checks.quotes import check_quotes
 from publisher.checks.samples import check_code_samples
+from publisher.checks.speakers import check_speakers
 from publisher.checks.unwanted_text import (
     check_banned_words,
     check_personal_numbers,
@@ -44,6 +46,8 @@ CHECKS = (
     CodeCheck(check_quotes, msg("quotations"), "quote", msg("Quotation"), needs_sources=True),
     CodeCheck(check_links, msg("links"), "link", msg("Link"), needs_sources=True),
     CodeCheck(check_names, msg("names"), "name", msg("Proper name"), needs_sources=True),
+    CodeCheck(check_speakers, msg("speakers"), "speaker", msg("Speaker"), needs_sources=True),
+    CodeCheck(check_meaning, msg("meaning"), "meaning", msg("Meaning"), needs_sources=True),
     CodeCheck(check_copying, msg("copying"), "copied", msg("Copied"), needs_sources=True),
     CodeCheck(check_citations, msg("citations"), "citation", msg("Citation")),
     CodeCheck(check_placeholders, msg("placeholders"), "placeholder", msg("Placeholder")),
@@ -55,7 +59,8 @@ CHECKS = (
     CodeCheck(check_code_samples, msg("code samples"), "code", msg("Code sample")),
 )
 _NO_SOURCES = msg(
-    "Numbers, quotations, links, names and copying were not checked: the article has no sources."
+    "Numbers, quotations, links, names, speakers, meaning and copying were not checked: "
+    "the article has no sources."
 )
 
 

@@ -80,12 +80,20 @@ Every one of the shops that the company runs in the north of the land will stay 
 {"a": }
 ```
 
+Ada Quill said that the northern depot needs new roofs. Exports fell 12% in the spring.
+
 It ends with the"""
 COPIED = FLAWED.split("\n\n")[3]
 
 
 def flawed_article():
-    return check_input(FLAWED, f"{EVIDENCE}\n\n{COPIED}", language="en", banned_words=["bargain"])
+    more = (
+        "The chief is Ada Quill. Exports rose 12% in the spring.\n\n"
+        "The northern depot needs new roofs, said Tom Reed."
+    )
+    return check_input(
+        FLAWED, f"{EVIDENCE}\n\n{COPIED}\n\n{more}", language="en", banned_words=["bargain"]
+    )
 
 
 @pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.kind)
@@ -101,7 +109,7 @@ def test_checks_that_were_skipped_or_broke_are_named_in_chinese():
     report = run_code_checks(check_input("It is short."), {"sums": lambda _: 1 / 0})
     report = from_json(Report, to_json(report))
     assert translate(report.skipped[0], "zh") == (
-        "文章没有来源，所以没有核查数字、引语、链接、名称和照抄。"
+        "文章没有来源，所以没有核查数字、引语、链接、名称、说话人、文意和照抄。"
     )
     assert translate(report.flags[0].reason, "zh").startswith("插件 sums 的核查出错了")
     assert report.flags[0].doubted == "plugin sums"

@@ -70,6 +70,18 @@ def test_a_translated_quotation_says_why_it_cannot_be_found():
     [flag] = check_quotes(check_input("她说：“这个价位造不出更好的电池。”[S1.2]", EN, ZH))
     assert "translated from a source in English" in flag.reason
     assert flag.citation == "S1.2"
+    assert flag.about_wording
+
+
+def test_no_proof_can_clear_a_misquotation_in_the_sources_own_language():
+    [flag] = check_quotes(check_input("她说：“我们不会打价格战，而是把屏幕做到最好。”", EN, ZH))
+    assert not flag.about_wording
+
+
+def test_quoted_words_that_nobody_is_said_to_have_said_are_no_quotation():
+    text = "他表示，一句“把边框去掉”的需求，要改三天。比如“帮我把这张图片的背景换成蓝色”。"
+    assert flagged_words(check_quotes, text, ZH) == []
+    assert flagged_words(check_quotes, "李默说了一句“把边框全都去掉”就走了。", ZH)
 
 
 LINKED = "文档见https://docs.test/a_(b)?x=1&y=2。代码在 git.test/lumo，或写信给 hi@lumo.test"
@@ -142,6 +154,13 @@ def test_an_address_in_a_models_code_must_occur_in_a_source():
         ("Xinglan's chief Li Mo showed the Lumo X2, not the PowerCell.", ZH, ["PowerCell"]),
         ("Yesterday Norvik's CEO met European buyers. Rivals such as Helix wait.", EN, ["Helix"]),
         ("## Why Buyers Wait\n\n- **Key Lesson:** Prices fall in mid-2026.", EN, []),
+        ("星澜科技总裁王建国表示，电池最重要。", ZH, ["王建国"]),
+        ("总裁李默则认为，专家高度评价电池。负责人周一表示，王先生说得对。", ZH, []),
+        ("它与复旦大学和多家商业银行合作。", ZH, ["复旦大学"]),
+        ("首席执行官黄仁勋表示，电池最重要。", EN, []),
+        ("The rescue came from `Helix Capital`.", EN, ["Helix Capital"]),
+        ("The rescue came from `SoftBank` [S1.1].", EN, ["SoftBank"]),
+        ("Call `OtherThing` first [S1.1].", EN, []),
         ("GPT-4o is no rival to `OtherThing`.", EN, ["GPT-4o"]),
     ],
 )

@@ -1,0 +1,45 @@
+"""Runs the rules that compare a sentence's meaning with its source's."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from publisher.checks.contract import CheckInput
+from publisher.checks.meaning.additions import find_added_cause, find_added_clause, find_added_party
+from publisher.checks.meaning.claim import Claim
+from publisher.checks.meaning.opposites import find_negation, find_opposite
+from publisher.checks.meaning.plans import find_plan_told_as_done
+from publisher.checks.meaning.roles import find_replaced_name, find_swapped_names
+from publisher.checks.meaning.subjects import find_misplaced_figure
+from publisher.checks.parties import Parties
+from publisher.checks.statements import SourceStatements
+from publisher.domain.flags import Flag
+from publisher.domain.text import detect_language
+
+_RULES = (
+    find_misplaced_figure,
+    find_opposite,
+    find_negation,
+    find_plan_told_as_done,
+    find_swapped_names,
+    find_replaced_name,
+    find_added_party,
+    find_added_cause,
+    find_added_clause,
+)
+
+
+def check_meaning(article: CheckInput) -> Iterator[Flag]:
+    """Flag the first difference in meaning between each sentence and its source.
+
+    The rules go by wording alone, so a confirmed proof clears their flags.
+    """
+    sources, parties = SourceStatements(article), Parties(article)
+    for sentence, text, statements in sources.list_claims():
+        if any(text in view for view in article.views):
+            continue
+        is_cited = bool(sentence.citations)
+        claim = Claim(text, detect_language(text), statements, is_cited, parties, sources)
+        if found := next((each for rule in _RULES for each in rule(claim)), None):
+            passage = found.statement.passage
+            flag = article.flag("meaning", sentence, found.reason, found.doubted, passage)
+            yield replace(flag, about_wording=True)

@@ -1,0 +1,100 @@
+import pytest
+
+from publisher.checks.citations import check_citations
+from publisher.checks.meaning import check_meaning
+from publisher.checks.names import find_chinese_names
+from publisher.checks.planting import swap_names
+from publisher.checks.speakers import check_speakers
+from tests.support.checking import check_input, flagged_words
+
+EN = (
+    "Last week Norvik sued Helix over a battery patent. The court in Germany hears it next.\n\n"
+    "Norvik is preparing to cut 4,000 jobs. Phone sales rose 12%, while tablet sales rose 31%.\n\n"
+    '"Cheap batteries ruin good phones within months," said Ada Quill, the chief of Norvik. '
+    "She did not disclose the price of the new battery.\n\n"
+    "Buyers want lighter tablets with brighter screens, said Tom Reed, an analyst."
+)
+ZH = (
+    "星澜科技计划在德国设立合资企业。手机、平板、耳机的出口分别增长18.4%、28.3%、6.2%。\n\n"
+    "总裁李默表示：“我们不会打价格战，而是把电池做到最好。”他认为，海外渠道仍然薄弱。\n\n"
+    "分析师赵文清说，零部件短缺正在缓解，屏幕价格下降3.5%。"
+)
+
+
+@pytest.mark.parametrize(
+    ("source", "form", "right", "wrong", "reason"),
+    [
+        (EN, "{} over a patent [S1.1].", "Norvik sued Helix", "Helix sued Norvik", "way round"),
+        (EN, "A court in {} hears it [S1.1].", "Germany", "France", "of Germany"),
+        (EN, "Norvik {} 4,000 jobs [S1.2].", "means to shed", "has cut", "as done"),
+        (EN, "Tablet sales grew {} [S1.2].", "31%", "12%", "31% of this"),
+        (EN, "Phone sales {} 12% [S1.2].", "climbed", "fell", "“rose”"),
+        (EN, "Quill {} the new battery's price [S1.3].", "never gave", "disclosed", "not disclose"),
+        (EN, "Phone sales rose 12%{} [S1.2].", "", " because rivals left town", "because rivals"),
+        (
+            EN,
+            "Norvik is preparing to cut 4,000 jobs{} [S1.2].",
+            "",
+            ", and unions threaten lengthy strikes",
+            "unions",
+        ),
+        (EN, "Norvik {}裁员4000人[S1.2]。", "准备", "已", "as done"),
+        (EN, "手机销量{}12%[S1.2]。", "增长", "下滑", "“rose”"),
+        (ZH, "星澜科技{}在德国设立合资企业[S1.1]。", "打算", "已", "as done"),
+        (ZH, "{}出口增长28.3%[S1.1]。", "平板", "耳机", "6.2% of this"),
+        (ZH, "屏幕价格{}3.5%[S1.3]。", "低了", "上涨", "“下降”"),
+    ],
+)
+def test_a_changed_meaning_is_flagged_and_a_paraphrase_is_not(source, form, right, wrong, reason):
+    [flag] = check_meaning(check_input(form.format(wrong), source))
+    assert reason in flag.reason
+    assert flag.about_wording
+    assert flagged_words(check_meaning, form.format(right), source) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Helix was sued by Norvik over a battery patent [S1.1].",
+        "Sales of tablets were up 31%, and of phones 12% [S1.2].",
+        "Has Norvik cut 4,000 jobs?",
+    ],
+)
+def test_another_order_or_a_question_changes_no_meaning(text):
+    assert flagged_words(check_meaning, text, EN) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "form", "right", "wrong"),
+    [
+        (EN, "“Cheap batteries ruin good phones,” {} said.", "Quill", "Reed"),
+        (EN, "{} said that cheap batteries ruin phones [S1.3].", "Norvik", "Tom Reed"),
+        (EN, "{} 说，买家想要更轻的平板[S1.4]。", "Tom Reed", "Ada Quill"),
+        (ZH, "{}认为，海外渠道仍然薄弱[S1.2]。", "李默", "赵文清"),
+    ],
+)
+def test_words_given_to_the_wrong_speaker_are_flagged(source, form, right, wrong):
+    [flag] = check_speakers(check_input(form.format(wrong), source))
+    assert (flag.doubted, flag.about_wording) == (wrong, True)
+    assert flagged_words(check_speakers, form.format(right), source) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "right"),
+    [
+        (EN, "Buyers are after lighter tablets and brighter screens [{}].", "S1.4"),
+        (EN, "平板销量增长31%[{}]。", "S1.2"),
+        (ZH, "零部件短缺有所缓解[{}]。", "S1.3"),
+    ],
+)
+def test_a_citation_is_flagged_if_another_passage_fits_far_better(source, text, right):
+    [flag] = check_citations(check_input(text.format("S1.1"), source))
+    assert (flag.doubted, flag.citation, flag.about_wording) == ("S1.1", right, True)
+    assert flagged_words(check_citations, text.format(right), source) == []
+
+
+def test_chinese_names_are_listed_with_their_places_and_can_be_swapped():
+    text = "总裁李默说要涨价，分析师欧阳文清则认为不妥。"
+    assert find_chinese_names(text) == [("李默", 2, 4), ("欧阳文清", 12, 16)]
+    assert swap_names(text) == "总裁欧阳文清说要涨价，分析师李默则认为不妥。"
+    assert swap_names("总裁李默和分析师赵文清表示，价格不变。") is None
