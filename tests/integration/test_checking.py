@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -52,7 +53,7 @@ def test_a_sound_article_is_judged_in_one_call_against_whole_passages(harness, w
     article = write(*SOUND)
 
     [chat] = harness.agents.chats("checker")
-    assert all(paragraph in get_task(chat) for paragraph in PAGE)
+    assert all(paragraph in re.sub(r"\[[a-z]\]", "", get_task(chat)) for paragraph in PAGE)
     assert len(parse_sentences(chat)) == len(SOUND) + 3  # the title, the digest and the decoy
     report = harness.revision(article).report
     assert (report.flags, report.skipped) == ((), ())

@@ -1,11 +1,23 @@
-import re
 
 import pytest
 
 from benchmarks import grounding
+from benchmarks.grounding import Tally
+from benchmarks.labelled_articles import (
+    MIN_SENTENCES,
+    PUBLIC_SETS,
+    Label,
+    LabelledArticle,
+    make_document,
+)
 from benchmarks.planted_errors import read_paraphrases
+from benchmarks.real_errors import check_article, count
 from publisher.checks.numbers import check_numbers
 from publisher.checks.quotes import check_quotes
+from publisher.config.step_settings import StepSettings
+from publisher.domain.journal import Journal
+from publisher.domain.posts import Content
+from publisher.pipeline.agents import AgentFactory
 
 
 def number_check(subject):
@@ -36,21 +48,26 @@ def test_invented_news_is_flagged_and_real_news_is_not(real_data):
     assert (tallies["real, number flag"].hits, tallies["real, number flag"].total) == (0, 184)
 
 
-@pytest.mark.parametrize(("believes", "kinds"), [("Bergen", []), ("nothing", ["unsupported"])])
-def test_the_configured_models_verdict_joins_the_flags(model, monkeypatch, believes, kinds):
-    def verdicts(chat):
-        listed = re.findall(r"^(\d+)\. (.*)", chat["messages"][-1]["content"], re.MULTILINE)
-        return {
-            "supported": [int(n) for n, text in listed if believes in text],
-            "unsupported": [
-                {"n": int(n), "reason": "Not said."} for n, text in listed if believes not in text
-            ],
-        }
+@pytest.mark.parametrize(("doubts", "caught"), [([], 0), (["gained"], 1)])
+def test_the_models_verdicts_are_counted_against_the_labels(harness, doubts, caught):
+    harness.configure({})
+    harness.agents.checker = lambda chat: harness.agents.verdicts(chat, *doubts)
+    source = make_document("Ferries", "The old ferry no longer sails from Bergen.")
+    labels = [Label("Bergen has gained a ferry.", "negation"), Label("A ferry has gone.", None)]
+    content = Content("", " ".join(label.text for label in labels))
+    agents = AgentFactory(harness.services, StepSettings(name="check"), Journal())
 
-    model.respond = verdicts
-    for name, value in model.env.items():
-        monkeypatch.setenv(name, value)
-    check = grounding.make_model_checker()
-    source = grounding.make_document("Ferries", "A new ferry now sails from Bergen.")
-    flags = check(grounding.make_check_input("Bergen has gained a ferry.", source, "en"))
-    assert ([flag.kind for flag in flags], dict(check.failures)) == (kinds, {})
+    outcome = check_article(LabelledArticle("a", "en", content, [source], labels), agents, True)
+
+    tallies = count([outcome], set(), show=False)
+    assert outcome.failure is None
+    assert (tallies["caught"], tallies["false doubts"]) == (Tally(caught, 1), Tally(0, 1))
+
+
+@pytest.mark.parametrize("name", PUBLIC_SETS)
+def test_a_public_sets_halves_are_apart_and_each_has_enough_sentences(real_data, name):
+    halves = [list(PUBLIC_SETS[name](real_data, held_out)) for held_out in (False, True)]
+    texts = [{label.text for each in half for label in each.labels} for half in halves]
+
+    assert min(map(len, texts)) >= MIN_SENTENCES
+    assert len(texts[0] & texts[1]) <= 2  # such as "Here is the summary:"
