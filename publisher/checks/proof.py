@@ -8,6 +8,7 @@ from string import ascii_lowercase
 from publisher.checks.contract import CheckInput, Passage
 from publisher.checks.names import check_names
 from publisher.checks.numbers import check_numbers
+from publisher.checks.numbers.dates import find_dates
 from publisher.checks.quotes import check_quotes
 from publisher.checks.sentences import Sentence
 from publisher.domain.citations import Citation, parse_citations
@@ -16,6 +17,10 @@ from publisher.domain.text import SOURCE_SENTENCE_END, detect_language, tokenize
 from publisher.i18n import msg
 
 _POINTER = re.compile(r"\bV(\d{1,3})\b|\bS?(\d{1,3})(?:\.(\d{1,4})(?: ?\[?([a-z][a-z,-]*+))?)?")
+_SPAN_END = re.compile(
+    r"(?P<abbreviation>\b(?:Jan|Feb|Aug|Sept?|Oct|Nov|Dec|Sen|Rep|Gov|Gen|Prof|Corp|Ltd|Jr)\.)"
+    rf"|{SOURCE_SENTENCE_END.pattern}|\n\n"
+)
 _NAMING_DISTANCE = 3  # A passage's "he" or "the company" was named at most this many before it.
 _MIN_TERMS = 4  # A shorter sentence can be reworded whole.
 _STEM_LENGTH = 5
@@ -27,7 +32,7 @@ _FUNCTION_WORD = re.compile(
 
 def split_spans(passage: str) -> dict[str, str]:
     """Split a passage into its sentences, each under the letter by which a model points to it."""
-    cuts = [found.end() for found in SOURCE_SENTENCE_END.finditer(passage)]
+    cuts = [found.end() for found in _SPAN_END.finditer(passage) if not found["abbreviation"]]
     cuts = cuts[: len(ascii_lowercase) - 1]
     spans = (
         passage[start:end].strip() for start, end in zip([0, *cuts], [*cuts, None], strict=True)
@@ -148,12 +153,18 @@ def _find_missing(
 def _add_needed_neighbours(
     article: CheckInput, sentence: Sentence, words: list[SourceWords]
 ) -> list[SourceWords]:
-    """Add each other sentence of the same passages that holds a figure which the words lack."""
+    """Add each sentence nearby that holds a figure which the words lack.
+
+    A date may be anywhere in the text that leads up to them. Any other figure must be in their
+    own passages.
+    """
     missing = _find_missing(article, sentence, words)
-    for neighbour in _list_spans(article.cited_passages(cited_by(words))):
-        if missing and neighbour not in words:
+    own = list(_list_spans(article.cited_passages(cited_by(words))))
+    for neighbour in dict.fromkeys([*own, *_list_lead_up(article, words)]):
+        sought = {each for each in missing if neighbour in own or find_dates(each)[0]}
+        if sought and neighbour not in words:
             left = _find_missing(article, sentence, [*words, neighbour])
-            if len(left) < len(missing):
+            if len(left) < len(missing) and sought >= set(missing) - set(left):
                 words, missing = [*words, neighbour], left
     return words
 
@@ -161,17 +172,19 @@ def _add_needed_neighbours(
 def _find_unnamed(
     article: CheckInput, sentence: Sentence, words: Sequence[SourceWords]
 ) -> list[str]:
-    """List the sentence's names that are in neither the words nor the text that leads up to them.
+    """List the sentence's names that are in neither the words nor the text leading up to them."""
+    around = _against(article, sentence, [*words, *_list_lead_up(article, words)])
+    return [flag.doubted for flag in check_names(around) if not flag.about_wording]
 
-    That text is the source's title and opening, and the few passages just before.
-    """
+
+def _list_lead_up(article: CheckInput, words: Sequence[SourceWords]) -> Iterator[SourceWords]:
+    """Yield the sentences of each source's opening, and of the passages just up to the words."""
     leading = [
         replace(cited, passage=number)
         for cited in cited_by(words)
         for number in (1, 2, *((cited.passage or 0) - n for n in range(_NAMING_DISTANCE + 1)))
     ]
-    around = _against(article, sentence, [*words, *_list_spans(article.cited_passages(leading))])
-    return [flag.doubted for flag in check_names(around) if not flag.about_wording]
+    return _list_spans(article.cited_passages(leading))
 
 
 def _list_spans(passages: Sequence[Passage]) -> Iterator[SourceWords]:

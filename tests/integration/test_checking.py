@@ -128,8 +128,8 @@ def test_the_publisher_agents_title_is_checked_too(harness, write):
 @pytest.mark.parametrize(
     "answer",
     [
-        lambda chat: {"unsupported": [], "supported": list(parse_sentences(chat))},
-        lambda chat: {"unsupported": [], "supported": [1]},
+        lambda chat: {"unsupported": [], "supported": dict.fromkeys(parse_sentences(chat), "1.1")},
+        lambda chat: {"unsupported": [], "supported": {1: "1.1"}},
         lambda chat: "Everything is fine.",
         lambda chat: Says('{"unsupported": [', "length"),
         lambda chat: refusal(400, "Content Exists Risk"),
