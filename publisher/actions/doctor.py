@@ -1,17 +1,18 @@
 """Tests each model, source, destination and address for messages, and publishes nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from publisher.actions.model_probe import try_model
+from publisher.actions.models import list_record_findings
 from publisher.actions.notification_text import NotificationBuilder
 from publisher.actions.notifications import list_channels
 from publisher.agent.tools import Tool
 from publisher.app import Services
 from publisher.config.extensions import Extensions, PluginRole
 from publisher.config.home import Home
-from publisher.config.models import ModelSettings
 from publisher.config.settings import SearchSettings
 from publisher.config.sources import SourceSettings
 from publisher.config.step_settings import StepSettings
@@ -20,20 +21,13 @@ from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.findings import Finding
 from publisher.domain.parallel import map_in_threads
 from publisher.i18n import join, msg
-from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
-from publisher.llm.contract import ChatMessage, ChatModel, ChatRequest, Completion, Usage
-from publisher.llm.request_body import TOOLS_AS_TEXT
 from publisher.notify.channel import Channel, Notification
-from publisher.pipeline.agents import StoredWorkarounds
 from publisher.pipeline.polling import UNREADABLE_SOURCES_ADVICE
 from publisher.pipeline.request_shapes import RequestShape, list_request_shapes
-from publisher.runs.daily_cap import reached_daily_cap
 from publisher.runs.renamed_workflows import describe_rename, find_possible_renames
 from publisher.sources.reading import iter_with_fallbacks, read_source
 from publisher.sources.web_search import search_web
 
-_INSTRUCTIONS = "This tests the connection. Be as brief as you can."
-_ANSWERS = {True: 'Answer with the JSON object {"ok": true}.', False: "Answer with the word OK."}
 _NO_MODEL = msg(
     "None is configured, so runs make a digest. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL."
 )
@@ -229,13 +223,19 @@ def _model_tests(
 ) -> Iterator[_Diagnostic]:
     """Yield a test for each configured model, using the forms of request that it will be sent."""
     home = services.home
-    for name, model in home.model_registry.models.items():
+    for name in home.model_registry.models:
         own = [shape for step, shape in shapes if name in home.model_registry.fallback_chain(step)]
         # A model that no step uses yet is tried as if all did.
         distinct = {repr(shape): shape for shape in own or [shape for _, shape in shapes]}
-        yield "model", name, partial(try_model, services, model, list(distinct.values()))
+        yield "model", name, partial(_test_model, services, name, list(distinct.values()))
     if not home.model:
         yield "model", msg("none"), lambda: [Finding("limited", _NO_MODEL)]
+
+
+def _test_model(services: Services, name: str, shapes: Sequence[RequestShape]) -> list[Finding]:
+    """Try a configured model, and add its record as a checker."""
+    settings = services.home.model_registry.models[name]
+    return try_model(services, settings, shapes) + list_record_findings(services, name)
 
 
 def _search_tests(services: Services) -> Iterator[_Diagnostic]:
@@ -305,84 +305,3 @@ def _test_source(services: Services, source: SourceSettings) -> list[Finding]:
 def _test_destination(services: Services, name: str) -> list[Finding]:
     """Run the destination's own self-test and return its findings."""
     return services.destination(name).diagnose()
-
-
-def try_model(
-    services: Services, settings: ModelSettings, shapes: Sequence[RequestShape]
-) -> list[Finding]:
-    """Send the model a short test of each form of request, and return the findings.
-
-    The workarounds that the model needs are found afresh and stored for runs. Any other error is
-    raised.
-    """
-    workarounds, notes = InMemoryCache(), dict[str, str]()
-    model = AdaptiveModel(
-        services.connect_model(settings), settings, workarounds, notes.__setitem__
-    )
-    test = _ModelTest(model)
-    first, *others = shapes
-    test.converse(first)  # Alone, so that a wrong key costs one request.
-    map_in_threads(test.converse, others)
-    StoredWorkarounds(services, settings).put(workarounds.get() or "[]")
-    called = any(reply.calls for reply in test.replies)
-    if called:
-        findings = [Finding("ok", msg("{model} answers and calls tools.", model=settings.model))]
-    else:
-        findings = [Finding("ok", msg("{model} answers.", model=settings.model))]
-    for name, note in notes.items():
-        findings.append(Finding("limited" if name.startswith(TOOLS_AS_TEXT) else "ok", note))
-    if any(shape.tools for shape in shapes) and not called:
-        problem = msg("It did not call a tool that it was asked to.")
-        fix = msg("If runs fail, set protocol: text.") if settings.protocol != "text" else ""
-        findings.append(Finding("limited", join(" ", [problem, fix])))
-    if test.replies[0].usage.cost is None:
-        unpriced = msg("Its price is unknown. Set prices to have costs counted.")
-        findings.append(Finding("limited", unpriced))
-    if cap := reached_daily_cap(services):
-        findings.append(Finding("limited", msg("The daily cap of {cap} is reached.", cap=cap)))
-    return findings
-
-
-@dataclass(frozen=True)
-class _ModelTest:
-    """Holds test conversations with a model and collects its replies."""
-
-    model: ChatModel
-    replies: list[Completion] = field(default_factory=list)
-
-    def converse(self, shape: RequestShape) -> None:
-        """Hold one test conversation in the given form of request.
-
-        It goes as an agent's does: a first turn, one after a tool's result, and a last without
-        tools.
-        """
-        task = _ANSWERS[shape.wants_json]
-        if shape.tools:
-            name = shape.tools[0]["function"]["name"]
-            task = f"Call {name} once, with any arguments. After that: {task}"
-        messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": task}]
-        reply = self._ask(messages, shape, with_tools=True)
-        if shape.tools:
-            turn = reply if reply.calls else _fake_tool_call(name)
-            results = ({"role": "tool", "tool_call_id": c.id, "content": "OK"} for c in turn.calls)
-            messages += [turn.to_history_message(), *results]
-            self._ask(messages, shape, with_tools=True)
-            last = {"role": "user", "content": _ANSWERS[shape.wants_json]}
-            self._ask([*messages, last], shape, with_tools=False)
-
-    def _ask(
-        self, messages: list[ChatMessage], shape: RequestShape, *, with_tools: bool
-    ) -> Completion:
-        """Send one request to the model, and record and return its reply."""
-        tools = shape.tools if with_tools else ()
-        reply = self.model.complete(ChatRequest(messages, tools, shape.sampling, shape.wants_json))
-        self.replies.append(reply)
-        return reply
-
-
-def _fake_tool_call(name: str) -> Completion:
-    """Build a model turn that calls the named tool, for when the model did not call it.
-
-    It is sent as another model's turn would be, after a fallback.
-    """
-    return Completion("", {"tool_calls": [{"function": {"name": name}}]}, None, Usage())

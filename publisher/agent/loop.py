@@ -10,7 +10,7 @@ from publisher.agent.history import History
 from publisher.agent.structured_output import is_json_output, parse_answer, with_output_schema
 from publisher.agent.tools import CallContext, Tool, ToolOptions, ToolResult, ToolRunner
 from publisher.domain.errors import PermanentError
-from publisher.domain.journal import Journal
+from publisher.domain.journal import Entry, Journal
 from publisher.domain.secrets import mask_known
 from publisher.domain.text import strip_controls
 from publisher.i18n import msg
@@ -55,6 +55,7 @@ class Answer(Generic[T]):
 
     value: T
     usage: Usage
+    reply: Entry = field(compare=False, repr=False)  # the journal's record of the last turn
 
 
 @dataclass(frozen=True)
@@ -243,10 +244,10 @@ class _AgentAttempt(Generic[T]):
                 value: T = parse_answer(completion, self.agent.output)
                 if self.check:
                     self.check(value)
-                return Answer(value, self.usage)
+                return self._build_answer(turn, value)
             except ValueError as error:
                 if is_last and isinstance(error, SoftValidationError):
-                    return Answer(value, self.usage)
+                    return self._build_answer(turn, value)
                 problem = describe_validation_error(error)
             if is_last:
                 raise AgentFailed(
@@ -264,6 +265,12 @@ class _AgentAttempt(Generic[T]):
         self.repairs += 1
         self.history.add({"role": "user", "content": entry.data})
         return None
+
+    def _build_answer(self, turn: int, value: T) -> Answer[T]:
+        """Build the answer that this turn gave."""
+        reply = self.journal.read(f"turn {turn}")
+        assert reply, "a turn is recorded before it is parsed"
+        return Answer(value, self.usage, reply)
 
     def _duration(self, name: str) -> float:
         """Return the seconds that the journal entry of this name took, or 0 if there is none."""

@@ -1,7 +1,7 @@
 """Tells an editor what each sentence of an article rests on, or why it has no proof."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -76,13 +76,19 @@ def list_distinct_sentences(content: Content) -> list[Sentence]:
 
 def list_verdicts(revisions: Sequence[Revision]) -> list[JudgedSentence]:
     """Give the verdict on each distinct sentence of the last of an article's revisions."""
-    content, report = revisions[-1].content, revisions[-1].report
+    old = {raw for r in revisions if _predates_proofs(r.report) for raw in r.report.judged}
+    return list_report_verdicts(revisions[-1].content, revisions[-1].report, old)
+
+
+def list_report_verdicts(
+    content: Content, report: Report, old: Collection[str] = ()
+) -> list[JudgedSentence]:
+    """Give the verdict on each distinct sentence. An earlier release judged those in `old`."""
     proofs = {proof.sentence: proof.words for proof in report.proofs}
     flags: dict[str, list[Flag]] = defaultdict(list)
     for flag in report.flags:
         flags[flag.sentence].append(flag)
     claims, judged = {each.raw for each in list_claims(CheckInput(content))}, set(report.judged)
-    old = {raw for r in revisions if _predates_proofs(r.report) for raw in r.report.judged}
 
     def decide(sentence: Sentence) -> Verdict:
         raw = sentence.raw

@@ -24,6 +24,7 @@ _COMMANDS = {
     "schedule": ("run", msg("Show the coming runs.")),
     "drafts": ("drafts", msg("Review articles: show, edit, approve, reject, withdraw and more.")),
     "check": ("check", msg("Check any article against its sources.")),
+    "models": ("models", msg("See how well each model checks articles, or test one.")),
     "render": ("render", msg("Print a Markdown file as HTML for WeChat or WordPress.")),
     "runs": ("runs", msg("See what each run did, and what it cost.")),
     "workflows": ("workflows", msg("Rename a workflow with its memory, or retire a deleted one.")),

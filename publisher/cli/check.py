@@ -12,11 +12,14 @@ from publisher.actions.source_files import read_source_file
 from publisher.checks.contract import Check, CheckInput
 from publisher.checks.report import run_code_checks
 from publisher.cli.flag_views import flag_to_json, format_report_lines
-from publisher.cli.home import read_plugins, read_settings
+from publisher.cli.home import open_home_if_any, read_plugins, read_settings
 from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.config.files import read_text
+from publisher.domain.errors import OutsideError, Refused, UsageError
+from publisher.domain.flags import Report
 from publisher.domain.posts import Content
 from publisher.domain.text import Language
+from publisher.i18n import msg
 
 _FILE = click.Path(path_type=Path)
 
@@ -49,6 +52,40 @@ def _load_plugin_checks(invocation: Invocation) -> Mapping[str, Check]:
     return read_settings(invocation).extensions.checks
 
 
+def _check_with_model(invocation: Invocation, subject: CheckInput) -> Report:
+    """Check by code and by model, and give the proofs and the cost. A failure becomes a flag."""
+    # The check by code alone starts far sooner without these.
+    from publisher.actions.model_check import ModelCheck, choose_check_step, require_model
+    from publisher.agent.errors import AgentFailed
+    from publisher.articles.proofs import list_report_verdicts
+    from publisher.articles.reports import ReportBuilder
+    from publisher.cli.formats import format_spending
+    from publisher.cli.proof_views import proof_to_json
+
+    services = open_home_if_any(invocation)
+    require_model(services.home)
+    builder = ReportBuilder(subject, None, services.home.extensions.checks)
+    model_check = ModelCheck(services, choose_check_step(services.home), "check")
+    try:
+        report = model_check.run(builder, subject.content)
+    except (AgentFailed, OutsideError, Refused) as error:
+        failure = msg("The check by model failed. {error}", error=error)
+        report = builder.build_report(subject.content, Report(), failure)
+    for note in model_check.notes:
+        invocation.tell(note)
+    invocation.tell(
+        msg(
+            "Sentences with confirmed proof: {count}. Spent: {spending}.",
+            count=len(report.proofs),
+            spending=format_spending(model_check.spend),
+        )
+    )
+    verdicts = list_report_verdicts(subject.content, report)
+    invocation.result = {"proofs": list(map(proof_to_json, verdicts))}
+    invocation.result |= vars(model_check.spend)
+    return report
+
+
 @click.command(cls=_MultiSourceCommand)
 @click.argument("file", type=_FILE)
 @click.option(
@@ -65,6 +102,7 @@ def _load_plugin_checks(invocation: Invocation) -> Mapping[str, Check]:
     help="Flag text in any other language.",
 )
 @click.option("--banned", multiple=True, metavar="WORD", help="Flag this word. Repeatable.")
+@click.option("--model", "by_model", is_flag=True, help="Add the check by model.")
 @pass_invocation
 def check(
     invocation: Invocation,
@@ -72,19 +110,25 @@ def check(
     sources: tuple[Path, ...],
     language: Language | None,
     banned: tuple[str, ...],
+    by_model: bool,
 ) -> None:
-    """Check an article against its sources, with no model. Exits with 1 if anything is flagged."""
+    """Check an article against its sources. Exits with 1 if anything is flagged."""
+    if by_model and not sources:
+        raise UsageError(msg("--model needs something to check against. Add --source FILE."))
     content = parse_article_file(read_text(file), str(file), Content("", ""))
     read = [read_source_file(path) for path in sources]
     subject = CheckInput(
         content,
-        [each.document for each in read],
+        tuple(each.document for each in read),
         language,
-        [word for words in banned for word in re.split("[,，、]", words)],
-        source_links=[link for each in read for link in each.links],
+        tuple(word for words in banned for word in re.split("[,，、]", words)),
+        source_links=tuple(link for each in read for link in each.links),
     )
-    report = run_code_checks(subject, _load_plugin_checks(invocation))
-    invocation.result = {"flags": list(map(flag_to_json, report.flags)), "skipped": report.skipped}
+    if by_model:
+        report = _check_with_model(invocation, subject)
+    else:
+        report = run_code_checks(subject, _load_plugin_checks(invocation))
+    invocation.result |= {"flags": list(map(flag_to_json, report.flags)), "skipped": report.skipped}
     invocation.say(*format_report_lines(report))
     if report.flags:
         raise click.exceptions.Exit(1)

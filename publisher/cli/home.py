@@ -6,6 +6,7 @@ The settings and the database are imported late, since `check` needs only the pl
 import getpass
 import logging
 import os
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,8 +35,11 @@ def read_plugins(invocation: Invocation) -> Extensions:
     A command typed in another program's folder must not run that program's `plugins/`.
     """
     path = find_home_path(invocation).expanduser().absolute()
-    named = bool(invocation.home or os.environ.get("PUBLISHER_HOME"))
-    return _plugins(path, with_files=named or is_set_up(path)).read()
+    return _plugins(path, with_files=_is_named(invocation) or is_set_up(path)).read()
+
+
+def _is_named(invocation: Invocation) -> bool:
+    return bool(invocation.home or os.environ.get("PUBLISHER_HOME"))
 
 
 def is_set_up(path: Path) -> bool:
@@ -99,6 +103,18 @@ def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = F
             msg("Nothing has run in {path} yet. Is --home right?", path=services.home.path)
         )
     return services
+
+
+def open_home_if_any(invocation: Invocation) -> "Services":
+    """Return the home's services, or outside a home ones whose database is only in memory."""
+    from publisher.app import open_services
+
+    home = read_settings(invocation)
+    start_logging(home)
+    if not (is_set_up(home.path) or _is_named(invocation)):  # It may be another program's.
+        variables = {name: text for name, text in home.variables.items() if name != "DATABASE_URL"}
+        home = replace(home, variables=variables)
+    return open_services(home, create=is_set_up(home.path))
 
 
 def get_editor_name() -> str:

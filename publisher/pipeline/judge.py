@@ -23,6 +23,7 @@ from publisher.domain.text import detect_language, one_line, shorten
 from publisher.i18n import msg
 from publisher.llm.contract import estimate_tokens
 from publisher.pipeline.agents import AgentFactory
+from publisher.pipeline.checker_records import record_grades
 from publisher.pipeline.fallbacks import shorten_until_accepted
 
 MAX_SENTENCES_PER_CALL = 200
@@ -193,13 +194,16 @@ def _judge_batch(
 ) -> list[Flag | Proof]:
     """Ask the step's model for verdicts, and the strong one if the first misses a planted error."""
     request = render_prompt("check.task", **batch.prompt_values)
-    for attempt, factory in enumerate(_list_checkers(agents)):
+    checkers = _list_checkers(agents)
+    for attempt, factory in enumerate(checkers):
         branch = journal.within("strong") if attempt else journal
         agent = factory.agent("checker", render_prompt("check"), Verdicts)
         validate = partial(batch.validate, rejected=[])
-        verdicts = agent.run(request, journal=branch, check=validate).value
-        if all(batch.grade(verdicts)):
-            return batch.confirm(verdicts)
+        answer = agent.run(request, journal=branch, check=validate)
+        grades, is_last = batch.grade(answer.value), factory is checkers[-1]
+        record_grades(factory, batch.article.content, answer.reply, grades, is_last=is_last)
+        if all(grades):
+            return batch.confirm(answer.value)
     raise AgentFailed(
         msg(
             "The model passed a false sentence that was put in to test it, so its verdicts "

@@ -6,6 +6,7 @@ from sqlalchemy import URL
 
 from publisher.domain.time import Clock
 from publisher.storage.articles import Articles
+from publisher.storage.checkers import Checkers
 from publisher.storage.conversations import Conversations
 from publisher.storage.database import Database
 from publisher.storage.deliveries import Deliveries
@@ -36,6 +37,7 @@ class Store:
         self.confirmations = Confirmations(database, clock)
         self.conversations = Conversations(database, clock)
         self.spending = Spending(database, clock)
+        self.checkers = Checkers(database)
         self.breakers = Breakers(database, clock)
         self.sources = Sources(database, clock)
         self.items = Items(database)

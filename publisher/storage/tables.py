@@ -99,6 +99,17 @@ model_calls = numbered(
     required("billed", Boolean, default=True),
 )
 
+checker_records = Table(
+    "checker_records",
+    metadata,
+    key("model"),
+    key("subject"),  # an article's id, or the hash of a text that is not stored
+    required("planted", Integer),
+    required("caught", Integer),
+    required("handed_over", Integer),  # 0 or 1
+    required("replies", Json),  # those that are counted
+)
+
 breakers = Table(
     "breakers",
     metadata,

@@ -105,6 +105,16 @@ def running(tour, harness):
     return article
 
 
+def measuring(tour, harness):
+    verdicts = harness.agents.verdicts
+    article, source = (harness.home.path / name for name in ("article.md", "source.txt"))
+    tour("check", article, "--source", source, "--model", code=1)
+    harness.agents.checker = lambda chat: "No." if "Skerrow" in str(chat) else verdicts(chat)
+    tour("models test")
+    tour("models list")
+    del harness.agents.checker
+
+
 def reviewing(tour, harness, article):
     write = harness.home.write
     reviser = harness.agents.reviser
@@ -183,6 +193,7 @@ def test_every_command_prints_the_listed_fields_and_no_others(home, harness):
     harness.agents.tutor = lambda _: {"lessons": [{"text": "Be brief.", "articles": [article]}]}
     reviewing(tour, harness, article)
     counting(tour, harness)
+    measuring(tour, harness)
     remembering(tour, harness)
     home.close()
     administering(tour)

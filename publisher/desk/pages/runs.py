@@ -52,6 +52,7 @@ def index() -> str:
         before=shown[-1].id if len(found) > PAGE_SIZE else None,
         filters=filters,
         statuses=list(RunStatus),
+        checkers=store.checkers.totals(),
         workflows=get_daemon().workflows(),
     )
 

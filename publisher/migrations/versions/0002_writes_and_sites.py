@@ -1,4 +1,4 @@
-"""Adds deliveries' sites and unconfirmed writes, one kind of lease and plainer column names."""
+"""Adds deliveries' sites and unconfirmed writes, checkers' records, leases and plainer names."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -44,6 +44,15 @@ def upgrade() -> None:
         op.add_column(table, sa.Column("epoch", sa.Integer(), nullable=False, server_default="0"))
     for table, old, new in _RENAMED_COLUMNS:
         op.alter_column(table, old, new_column_name=new)
+    op.create_table(
+        "checker_records",
+        sa.Column("model", sa.Text(), primary_key=True),
+        sa.Column("subject", sa.Text(), primary_key=True),
+        sa.Column("planted", sa.Integer(), nullable=False),
+        sa.Column("caught", sa.Integer(), nullable=False),
+        sa.Column("handed_over", sa.Integer(), nullable=False),
+        sa.Column("replies", sa.JSON(), nullable=False),
+    )
     _upgrade_deliveries(op.get_bind())
     _key_wechat_records_by_app_id(op.get_bind())
 
