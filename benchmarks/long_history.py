@@ -31,12 +31,16 @@ def fill_history(
 ) -> None:
     """Fill an empty home with ten years of runs and articles. `titles` has a list per language."""
     builder, runs = _HistoryBuilder(services, titles), articles // ARTICLES_PER_RUN
-    for run in range(1, runs + 1):
-        builder.add_run(run, runs)
-        if run % _RUNS_AT_ONCE == 0 or run == runs:
-            builder.save()
+    builder.add_runs(runs, DAYS)
     builder.add_current_state(runs + 1)
     builder.save()
+
+
+def fill_past(
+    services: Services, titles: Sequence[Sequence[str]], articles: int, days: int
+) -> None:
+    """Fill an empty home with the finished runs of so many days, and their articles."""
+    _HistoryBuilder(services, titles).add_runs(articles // ARTICLES_PER_RUN, days)
 
 
 def _make_paragraph(titles: Sequence[str], chance: random.Random) -> str:
@@ -83,8 +87,14 @@ class _HistoryBuilder:
             | {"sources": [f"Feed {self.chance.randrange(40)}" for _ in documents]}
         )
 
-    def add_run(self, run: int, runs: int) -> None:
-        at = self.now - timedelta(days=DAYS * (1 - run / runs), hours=1)
+    def add_runs(self, runs: int, days: int) -> None:
+        for run in range(1, runs + 1):
+            self.add_run(run, runs, days)
+            if run % _RUNS_AT_ONCE == 0 or run == runs:
+                self.save()
+
+    def add_run(self, run: int, runs: int, days: int) -> None:
+        at = self.now - timedelta(days=days * (1 - run / runs), hours=1)
         numbers = range((run - 1) * ARTICLES_PER_RUN + 1, run * ARTICLES_PER_RUN + 1)
         topics = {number: self.make_topic(number) for number in numbers}
         names = [topic["title"] for topic in topics.values()]

@@ -3,7 +3,8 @@
     python -m benchmarks.tokens DATA_FOLDER
 
 The folder holds `feeds/` and `pages/`. Needs the `test` and `bench` extras. The article and the
-other replies are model-written. Exits 1 if a target is missed.
+other replies are model-written. The targets are for a home with a month of memory, though the peer
+has none. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -23,12 +24,22 @@ import tiktoken
 from langchain_openai import ChatOpenAI
 
 from benchmarks import langchain_peer
+from benchmarks.month_of_memory import LESSONS, fill_month
 from publisher.domain.citations import CITATION_GROUP
+from publisher.domain.text import tokenize
 from publisher.jobs.logs import log_to_console
 from publisher.net.http import Http
 from publisher.sources.contract import Payload
 from publisher.sources.pages import parse_page, read_page
-from tests.support.agents import Agents, find_role, get_task, parse_sentences, parse_stories
+from tests.support.agents import (
+    Agents,
+    find_role,
+    get_task,
+    parse_passages,
+    parse_sentences,
+    parse_stories,
+    without_marks,
+)
 from tests.support.feeds import serve_real_feed
 from tests.support.harness import Harness
 from tests.support.home import TestHome
@@ -51,6 +62,9 @@ PACKAGING = {
     "category": "商业",
     "slug": "how-to-read-announced-figures",
 }
+REASON = "段落里的说法与这句相反，数字虽然相同，增减的方向和时间都对不上。"
+MAX_PARTS = 2  # that the checker points to for one sentence
+_PART = re.compile(r"\[([a-z])\](.+?)(?=\[[a-z]\]|\Z)", re.DOTALL)
 Chat = dict[str, Any]
 
 
@@ -178,22 +192,39 @@ class ScriptedAgents(Agents):
 
     def checker(self, chat: Chat) -> object:
         verdicts, sentences = self.verdicts(chat), parse_sentences(chat)
-        cited = [n for n in verdicts["supported"] if "[S" in sentences[n]]
-        return {
-            "unsupported": [
-                doubt | {"reason": "段落里没有提到这件事，找不到任何依据。"}
-                for doubt in verdicts["unsupported"]
-            ],
-            "supported": cited,
-            "no_claim": [n for n in verdicts["supported"] if n not in cited],
+        passages = parse_passages(chat)
+        return verdicts | {
+            "unsupported": [doubt | {"reason": REASON} for doubt in verdicts["unsupported"]],
+            "supported": {n: point_to_parts(sentences[n], passages) for n in verdicts["supported"]},
         }
 
 
-def run_publisher(sources: RecordedSources, encoding: tiktoken.Encoding) -> list[CountedCall]:
+def point_to_parts(sentence: str, passages: dict[str, str]) -> str:
+    """Point to the one or two parts of the passages that share most terms with a sentence."""
+    cited = [mark for mark in re.findall(r"S\d+\.\d+", sentence) if mark in passages]
+    parts = {
+        mark[1:] + letter: set(tokenize(text))
+        for mark in cited or passages
+        for letter, text in _PART.findall(passages[mark]) or [("", passages[mark])]
+    }
+    left, chosen = set(tokenize(without_marks(sentence))), []
+    for _ in range(MAX_PARTS):
+        best = max(parts, key=lambda pointer: len(left & parts[pointer]))
+        if not chosen or left & parts[best]:
+            chosen.append(best)
+            left -= parts[best]
+    return " ".join(chosen)
+
+
+def run_publisher(
+    sources: RecordedSources, encoding: tiktoken.Encoding, *, with_memory: bool
+) -> list[CountedCall]:
     """Write the article with our pipeline, and return its model calls."""
     with tempfile.TemporaryDirectory() as folder, CountingModel(encoding, find_role) as model:
         harness = Harness(TestHome(Path(folder)), sources.site, model)
         harness.configure(language="zh", sources=sources.served, topics=len(TOPICS))
+        if with_memory:
+            fill_month(harness.services)
         ScriptedAgents(model, sources)
         run = harness.run()
         agents = [each.agent for each in model.counted_calls]
@@ -201,6 +232,8 @@ def run_publisher(sources: RecordedSources, encoding: tiktoken.Encoding) -> list
         flags = [flag for article in drafts for flag in harness.flags(article.id)]
         if agents != ["topic", "writer", "publisher", "checker"] or len(drafts) != 1 or flags:
             sys.exit(f"Not one clean draft with no repair: {agents} {flags}")
+        if with_memory and not any(text in model.counted_calls[1].shown for text in LESSONS):
+            sys.exit("The writer was told no lesson.")
         return model.counted_calls
 
 
@@ -210,7 +243,8 @@ def run_peer(sources: RecordedSources, encoding: tiktoken.Encoding) -> list[Coun
     body = article.partition("\n\n")[2]
     entries = langchain_peer.parse_entries(next(iter(sources.feeds.values())))
     links = [list(sources.pages), [entries[0]["link"]], [entries[1]["link"]]]
-    post = {"title": PACKAGING["title"], "digest": PACKAGING["digest"], "content": body}
+    post = {name: PACKAGING[name] for name in ("title", "digest")}
+    post["article_id"] = langchain_peer.ARTICLE_ID
     names = {
         langchain_peer.FETCHER: "topic",
         langchain_peer.WRITER: "writer",
@@ -236,7 +270,7 @@ def run_peer(sources: RecordedSources, encoding: tiktoken.Encoding) -> list[Coun
 
 def print_calls(name: str, counted_calls: list[CountedCall], sources: RecordedSources) -> float:
     """Print a table of a pipeline's calls, and return its tokens per article."""
-    print(f"\n{name:<12}{'sent':>8}{'received':>10}{'per article':>13}{'page characters':>17}")
+    print(f"\n{name:<14}{'sent':>6}{'received':>10}{'per article':>13}{'page characters':>17}")
     for each in counted_calls:
         pages = (
             sources.count_shown_characters(each.shown) if each.agent in ("writer", "checker") else 0
@@ -260,8 +294,10 @@ def main() -> int:
     encoding = tiktoken.get_encoding("o200k_base")
     with Site() as site:
         sources = RecordedSources(folder, site)
-        counted_calls = run_publisher(sources, encoding)
-        checked = print_calls("publisher", counted_calls, sources)
+        in_new_home = run_publisher(sources, encoding, with_memory=False)
+        print_calls("New home", in_new_home, sources)
+        counted_calls = run_publisher(sources, encoding, with_memory=True)
+        checked = print_calls("After a month", counted_calls, sources)
         plain = print_calls("LangChain", run_peer(sources, encoding), sources)
     unchecked = checked - sum(each.per_article for each in counted_calls if each.agent == "checker")
     length = len("".join(CITATION_GROUP.sub("", ARTICLE).replace("#", "").split()))
