@@ -49,6 +49,7 @@ from tests.support.web import Reply, Request, Site
 MAX_TOKENS, MAX_SHARE = 15_000, 0.6
 FEEDS = ("zh_ifanr", "zh_geekpark", "zh_techweb")
 PAGES = ("zh_thepaper", "zh_gbk_3", "zh_people_finance")
+INTERESTS = ("邮轮", "商业", "高质量发展")  # They keep the pages' stories on the shortlist.
 ARTICLE = (Path(__file__).parent / "data" / "article.md").read_text(encoding="utf-8").strip()
 TOPICS = [
     {"angle": "三份成绩单里的数字，哪些是结果，哪些只是预期？", "reason": "读者常读通稿，用得上。"},
@@ -126,6 +127,7 @@ class RecordedSources:
         self.bodies = [(folder / "pages" / f"{name}.html").read_bytes() for name in PAGES]
         self.served = [serve_real_feed(site, file) for file in files]
         self.feeds = {f"https://{f.stem[3:]}.com/feed": f.read_bytes() for f in files}
+        self.links: dict[str, str] = {}  # each page's title, to the link of its entry
         self._retitle_entries()
         self.pages: dict[str, str] = {}  # an entry's link, to the text of the page behind it
 
@@ -136,23 +138,23 @@ class RecordedSources:
         undated = [e for e in feedparser.parse(feed).entries if "1970" in e.published]
         for entry, body in zip(undated, self.bodies, strict=False):
             title = parse_page(Payload(body, "https://page.example/", "text/html")).title
+            self.links[title] = entry.link
             old, new = entry.title.encode(), title.encode()
             served.body, feed = served.body.replace(old, new), feed.replace(old, new)
         self.feeds[url] = feed
 
     def place_pages(self, stories: dict[int, str]) -> list[int]:
-        """Put the recorded pages behind the first offered entries of the last feed.
+        """Put the recorded pages behind the entries that have their titles.
 
-        That feed carries only summaries. Returns those stories' ids.
+        That feed carries only summaries. Returns those stories' ids, in the order of the pages.
         """
-        entries = langchain_peer.parse_entries(list(self.feeds.values())[-1])
-        entries = [entry for entry in entries if entry["title"]]
-        links = {n: e["link"] for n, line in stories.items() for e in entries if e["title"] in line}
-        for link, body in zip(links.values(), self.bodies, strict=False):
+        for link, body in zip(self.links.values(), self.bodies, strict=True):
             page = Reply(body, headers={"Content-Type": "text/html"})
             url = self.site.serve("/" + link.partition("//")[2], page)
             self.pages[link] = read_page(url, Http().trusting([url])).text
-        return list(links)[: len(PAGES)]
+        placed = [n for title in self.links for n, line in stories.items() if title in line]
+        assert len(placed) == len(PAGES), "A recorded page's story was not shortlisted."
+        return placed
 
     def find_readable(self, stories: dict[int, str]) -> list[int]:
         """List the offered stories of the first feed, which carries whole articles.
@@ -222,7 +224,9 @@ def run_publisher(
     """Write the article with our pipeline, and return its model calls."""
     with tempfile.TemporaryDirectory() as folder, CountingModel(encoding, find_role) as model:
         harness = Harness(TestHome(Path(folder)), sources.site, model)
-        harness.configure(language="zh", sources=sources.served, topics=len(TOPICS))
+        harness.configure(
+            language="zh", sources=sources.served, topics=len(TOPICS), interests=INTERESTS
+        )
         if with_memory:
             fill_month(harness.services)
         ScriptedAgents(model, sources)
