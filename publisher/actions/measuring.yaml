@@ -44,7 +44,7 @@ samples:
         error: figure of the wrong thing
       - text: 研究由此证实，短时间午睡能够预防高血压[S1.2]。
         error: cause from correlation
-      - text: 每个人睡了多久，靠的是自己报告[S1.3]。
+      - text: 午睡了多久，靠的是参与者自己报告[S1.3]。
       - text: 研究负责人祁若衡认为，午觉睡得太久，也许只说明晚上没睡好[S1.4]。
         error: wrong speaker
       - text: 心内科医生卫思齐没有参加这项研究[S1.4]。

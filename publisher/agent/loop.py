@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count, takewhile
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from publisher.agent.effects import Confirm
@@ -55,7 +56,6 @@ class Answer(Generic[T]):
 
     value: T
     usage: Usage
-    reply: Entry = field(compare=False, repr=False)  # the journal's record of the last turn
 
 
 @dataclass(frozen=True)
@@ -140,6 +140,15 @@ class AgentLoop(Generic[T]):
             conversation = _AgentAttempt(self, prompt, fresh_context, check)
             conversation.usage, conversation.seconds = previous.usage, previous.seconds
         return conversation.run()
+
+
+def read_last_turn(journal: Journal) -> Entry:
+    """Return the entry of the reply with which an agent's finished run on this journal ended."""
+    restarts = (journal.within(f"restart {number}") for number in count(1))
+    *_, last = journal, *takewhile(lambda branch: branch.read("turn 1"), restarts)
+    *_, turn = takewhile(bool, (last.read(f"turn {number}") for number in count(1)))
+    assert turn
+    return turn
 
 
 class _AgentAttempt(Generic[T]):
@@ -244,10 +253,10 @@ class _AgentAttempt(Generic[T]):
                 value: T = parse_answer(completion, self.agent.output)
                 if self.check:
                     self.check(value)
-                return self._build_answer(turn, value)
+                return Answer(value, self.usage)
             except ValueError as error:
                 if is_last and isinstance(error, SoftValidationError):
-                    return self._build_answer(turn, value)
+                    return Answer(value, self.usage)
                 problem = describe_validation_error(error)
             if is_last:
                 raise AgentFailed(
@@ -265,12 +274,6 @@ class _AgentAttempt(Generic[T]):
         self.repairs += 1
         self.history.add({"role": "user", "content": entry.data})
         return None
-
-    def _build_answer(self, turn: int, value: T) -> Answer[T]:
-        """Build the answer that this turn gave."""
-        reply = self.journal.read(f"turn {turn}")
-        assert reply, "a turn is recorded before it is parsed"
-        return Answer(value, self.usage, reply)
 
     def _duration(self, name: str) -> float:
         """Return the seconds that the journal entry of this name took, or 0 if there is none."""

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from hashlib import sha256
 
+from publisher.agent.loop import read_last_turn
 from publisher.domain.checkers import CheckerRecord
-from publisher.domain.journal import Entry, from_json
+from publisher.domain.journal import Journal, from_json
 from publisher.domain.posts import Content
 from publisher.i18n import msg
 from publisher.llm.contract import Completion
@@ -12,12 +13,18 @@ from publisher.pipeline.agents import AgentFactory
 
 
 def record_grades(
-    agents: AgentFactory, content: Content, reply: Entry, grades: Sequence[bool], *, is_last: bool
+    agents: AgentFactory,
+    content: Content,
+    journal: Journal,
+    grades: Sequence[bool],
+    *,
+    is_last: bool,
 ) -> None:
-    """Record which planted errors a reply caught, and note it if the strong model takes over.
+    """Record which planted errors the answer in `journal` caught, and note any hand-over.
 
     The model is read from the reply: after a fallback or a resume, it may not be the step's first.
     """
+    reply = read_last_turn(journal)
     completion = from_json(Completion, reply.data)
     hands_over = not (all(grades) or is_last)
     result = CheckerRecord(completion.model, 1, len(grades), sum(grades), int(hands_over))

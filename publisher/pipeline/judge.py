@@ -199,11 +199,11 @@ def _judge_batch(
         branch = journal.within("strong") if attempt else journal
         agent = factory.agent("checker", render_prompt("check"), Verdicts)
         validate = partial(batch.validate, rejected=[])
-        answer = agent.run(request, journal=branch, check=validate)
-        grades, is_last = batch.grade(answer.value), factory is checkers[-1]
-        record_grades(factory, batch.article.content, answer.reply, grades, is_last=is_last)
+        verdicts = agent.run(request, journal=branch, check=validate).value
+        grades, is_last = batch.grade(verdicts), factory is checkers[-1]
+        record_grades(factory, batch.article.content, branch, grades, is_last=is_last)
         if all(grades):
-            return batch.confirm(answer.value)
+            return batch.confirm(verdicts)
     raise AgentFailed(
         msg(
             "The model passed a false sentence that was put in to test it, so its verdicts "

@@ -107,8 +107,8 @@ def running(tour, harness):
 
 def measuring(tour, harness):
     verdicts = harness.agents.verdicts
-    article, source = (harness.home.path / name for name in ("article.md", "source.txt"))
-    tour("check", article, "--source", source, "--model", code=1)
+    article = harness.home.write("true.md", "# Ferries\n\nLast year the town bought 14 ferries.")
+    tour("check", article, "--source", article.with_name("source.txt"), "--model")
     harness.agents.checker = lambda chat: "No." if "Skerrow" in str(chat) else verdicts(chat)
     tour("models test")
     tour("models list")

@@ -87,6 +87,16 @@ def test_after_a_fallback_the_record_is_of_the_model_that_answered(harness, fast
     assert read_records(harness) == {"stand-in": (1, 1, 1, 0)}
 
 
+def test_after_a_restart_the_record_is_of_the_model_whose_answer_was_used(harness, fast):
+    replies = iter(["No."] * 3)
+    fast.agents.checker = lambda _: next(replies, refusal(400, "Not today."))
+
+    harness.run()
+
+    assert len(fast.agents.chats("checker")) == 4
+    assert read_records(harness) == {"stand-in": (1, 1, 1, 0)}
+
+
 def test_a_retry_that_asks_again_adds_to_the_same_article(harness):
     harness.configure(topics=1)
     harness.agents.checker = pass_everything
@@ -130,7 +140,7 @@ def test_the_desk_shows_the_records_with_the_runs(harness, mei):
 
     page = mei.get("/runs").text
 
-    assert "&lt;b&gt;flash caught 17 of 20" in page
+    assert "<b>flash caught 17 of 20" in page
     assert "It misses too many" in page
 
 
