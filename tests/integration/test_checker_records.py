@@ -93,7 +93,7 @@ def test_after_a_restart_the_record_is_of_the_model_whose_answer_was_used(harnes
 
     harness.run()
 
-    assert len(fast.agents.chats("checker")) == 4
+    assert next(replies, None) is None
     assert read_records(harness) == {"stand-in": (1, 1, 1, 0)}
 
 
