@@ -168,7 +168,8 @@ def test_check_never_passes_when_the_model_failed(home, model, check, respond):
 
     result = home.json(*check, code=1)
 
-    assert ([flag["kind"] for flag in result["flags"]], result["proofs"]) == (["unchecked"], [])
+    assert [flag["kind"] for flag in result["flags"]] == ["unchecked"]
+    assert {each["verdict"] for each in result["proofs"]} == {"unchecked"}
 
 
 def test_both_commands_count_as_spending_and_stop_at_the_cap(harness, check):
