@@ -24,7 +24,7 @@ SOUND = [
     "Anyone who has been woken at night by a broken table will want it to work.",
 ]
 WRONG_NUMBER = "By its maker's count, it fixed 2,100 tables unattended [S1.1]."
-WRONG_FACT = "An independent laboratory has confirmed the results [S1.1]."
+WRONG_FACT = "A university laboratory has confirmed the results [S1.1]."
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ SOUND = [
     OPINION,
 ]
 WRONG_NUMBER = "By its maker's count, it fixed 2,100 tables unattended [S1.1]."
-WRONG_FACT = "An independent laboratory has confirmed the results [S1.1]."
+WRONG_FACT = "A university laboratory has confirmed the results [S1.1]."
 DANGLING = "That should reassure nervous buyers."
 
 
