@@ -10,6 +10,7 @@ from publisher.articles.metadata import find_digested_body
 from publisher.checks.contract import Check, CheckInput
 from publisher.checks.links import check_links
 from publisher.checks.outdated_digest import check_digest
+from publisher.checks.own_text import remove_own_addresses
 from publisher.checks.rewriting import remove_link_definitions, remove_links, replace_sentences
 from publisher.checks.sentences import Sentence, find_antecedents, split_sentences
 from publisher.config.workflow import WorkflowSettings
@@ -237,6 +238,9 @@ def load_report_builder(
         settings.banned_words,
         tuple(dict.fromkeys(filter(None, views))),
         by_model=article.origin is Origin.MODEL,
+        exchange_rates=settings.rates,
+        own_sites=services.home.list_own_sites(settings),
+        standing_text=settings.standing_text,
     )
     skip_reason = _reason_to_skip_model_check(article.origin, sources, settings, has_model)
     texts = [each.content for each in revisions]
@@ -245,7 +249,9 @@ def load_report_builder(
 
 def make_sourceless_report_builder(services: Services, settings: WorkflowSettings) -> ReportBuilder:
     """Make the `ReportBuilder` for an article, with no sources, that an editor is about to add."""
-    template = CheckInput(Content("", ""), banned_words=settings.banned_words)
+    template = CheckInput(
+        Content("", ""), banned_words=settings.banned_words, standing_text=settings.standing_text
+    )
     skip_reason = _reason_to_skip_model_check(Origin.EDITOR, (), settings, has_model=True)
     return ReportBuilder(template, skip_reason, services.home.extensions.checks)
 
@@ -271,10 +277,12 @@ def list_claims(check_input: CheckInput) -> list[Sentence]:
     Telling fact from opinion is left to the model.
     """
     distinct = {sentence.raw: sentence for sentence in check_input.sentences}
-    return [each for each in distinct.values() if _can_assert(each)]
+    return [each for each in distinct.values() if _can_assert(check_input, each)]
 
 
-def _can_assert(sentence: Sentence) -> bool:
+def _can_assert(check_input: CheckInput, sentence: Sentence) -> bool:
+    if sentence.raw in check_input.standing_sentences:
+        return False
     if sentence.place == "title" or (sentence.citations and sentence.shown):
         return True
-    return count_words(sentence.shown) >= _MIN_WORDS
+    return count_words(remove_own_addresses(sentence.shown, check_input.own_sites)) >= _MIN_WORDS

@@ -7,8 +7,10 @@ from functools import cached_property
 from heapq import nlargest
 from math import log
 
+from publisher.checks.own_text import find_standing_sentences
 from publisher.checks.sentences import Sentence, split_sentences
 from publisher.domain.citations import Citation
+from publisher.domain.currencies import ExchangeRate
 from publisher.domain.flags import Flag
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document
@@ -38,11 +40,19 @@ class CheckInput:
     by_model: bool = False
     source_links: Sequence[str] = ()  # targets of the sources' links, which their text lacks
     only: Sequence[Sentence] = ()  # the sentences to check, in place of all the content's
+    exchange_rates: Sequence[ExchangeRate] = ()  # those that the editor has set
+    own_sites: Sequence[str] = ()  # addresses under which every page is the publication's
+    standing_text: Sequence[str] = ()  # Markdown that it repeats, such as a follow line
 
     @cached_property
     def sentences(self) -> list[Sentence]:
         """The article's sentences, its title and digest included."""
         return list(self.only) or split_sentences(self.content)
+
+    @cached_property
+    def standing_sentences(self) -> set[str]:
+        """The sentences, as typed, that are the publication's standing text."""
+        return find_standing_sentences(self.sentences, self.standing_text)
 
     @cached_property
     def passages(self) -> list[Passage]:
@@ -55,9 +65,9 @@ class CheckInput:
 
     @cached_property
     def supporting_texts(self) -> list[str]:
-        """The texts that can support a claim: each whole source, and each of the editor's views."""
+        """The texts that can support a claim: each source, each view, and the sites' own names."""
         whole = ("\n".join((each.title, each.site, *each.passages)) for each in self.sources)
-        return [*whole, *self.views]
+        return [*whole, *self.views, *self.own_sites]
 
     @cached_property
     def source_languages(self) -> list[Language]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from publisher.checks.contract import CheckInput
+from publisher.checks.own_text import is_own_address
 from publisher.checks.sentences import RawMarkdown, Sentence
 from publisher.checks.text_search import find_page_keys, find_urls, page_key
 from publisher.domain.flags import Flag
@@ -20,7 +21,7 @@ _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 
 
 def check_links(article: CheckInput) -> Iterator[Flag]:
-    """Flag each link, image or address that is not in the sources or the editor's views.
+    """Flag each link, image or address that is not the publication's, a source's or a view's.
 
     Outside code, a model may link only to a source's own address, not to one in its text.
     """
@@ -30,8 +31,12 @@ def check_links(article: CheckInput) -> Iterator[Flag]:
     named = own | _find_link_keys(support) | set(map(page_key, article.source_links))
     allowed = own if article.by_model else named
     for sentence in article.sentences:
+        if sentence.raw in article.standing_sentences:
+            continue
         for address in dict.fromkeys((*sentence.links, *find_urls(sentence.text))):
             if STORED_IMAGE.fullmatch(address) or (page := page_key(address)) in allowed:
+                continue
+            if is_own_address(address, article.own_sites):
                 continue
             is_cut_short = address not in sentence.links and f"{address}…" in sentence.text
             if is_cut_short and not article.by_model and address in support:
@@ -40,7 +45,8 @@ def check_links(article: CheckInput) -> Iterator[Flag]:
             doubted = address if address in sentence.raw else unquote(address)
             yield article.flag("link", sentence, reason, doubted)
     for sentence, address in _urls_in_code(article) if article.by_model else ():
-        if (page := page_key(address)) not in named and not _EXAMPLE_HOST.match(page):
+        is_known = (page := page_key(address)) in named or _EXAMPLE_HOST.match(page)
+        if not (is_known or is_own_address(address, article.own_sites)):
             yield article.flag("link", sentence, _flag_reason(address), address)
 
 

@@ -1,7 +1,8 @@
 """Lists the checks that need no model, and runs them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from publisher.checks.citations import check_citations
@@ -71,9 +72,18 @@ def run_code_checks(
 
     Flags come in the article's order, after any about the whole article.
     """
-    checks = {each.name: each.run for each in CHECKS if article.sources or not each.needs_sources}
+    checks: dict[str, Check] = {
+        each.name: partial(_pass_standing_text, each.run)
+        for each in CHECKS
+        if article.sources or not each.needs_sources
+    }
     checks |= {msg("plugin {name}", name=name): run for name, run in (plugin_checks or {}).items()}
     return Report(run_checks(article, checks), () if article.sources else (_NO_SOURCES,))
+
+
+def _pass_standing_text(check: Check, article: CheckInput) -> Iterator[Flag]:
+    """Run a check, and leave out its flags on the publication's standing text."""
+    return (flag for flag in check(article) if flag.sentence not in article.standing_sentences)
 
 
 def run_checks(article: CheckInput, checks: Mapping[str, Check]) -> tuple[Flag, ...]:

@@ -37,6 +37,15 @@ _UNBROKEN = re.compile(
     r"|(?<![0-9])\"[^\"]{1,2000}+\"|‘(?:[^‘’]|(?<=[A-Za-z])’(?=[a-z])){1,2000}+’",
     re.DOTALL,
 )
+# Backticks also serve for emphasis. `$9 billion` and `35%` are prose; `$1` and `100%` may be code.
+_PROSE_FIGURE = re.compile(
+    rf"(?=.*?\d ?(?:[{HAN}]|(?:thousand|[mb]illion|trillion|percent|dollars|euros|yuan)\b)"
+    r"|(?:(?:about|nearly|over|US) ?)?(?:[$£€¥](?!\d(?![\d.,kKmMbB]))\d"
+    r"|[1-9]\d{0,2}(?:,000|,\d{3} \w)"
+    r"|(?!100%)\d[\d.]*%$|\d[\d,.]* (?!as\b|is\b)(?:[a-z]{3,}s|people|staff)$)"
+    r"|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d)"
+    r"(?:[^\W_]|[ ,.%$£€¥，。％]|(?<=\w)-){1,200}"
+)
 
 
 @dataclass(frozen=True)
@@ -192,7 +201,8 @@ def _build_sentence(raw: str, tree: SyntaxTreeNode, place: Place) -> Sentence:
     for node in tree.walk():
         kind = node.type
         if kind in ("text", "text_special", "code_inline"):
-            pieces.append((node.content, kind == "code_inline"))
+            is_code = kind == "code_inline" and not _PROSE_FIGURE.fullmatch(node.content)
+            pieces.append((node.content, is_code))
         elif kind == "citation":
             marks.append(node.markup)
         elif kind in ("link", "image"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -86,6 +87,22 @@ def _check_with_model(invocation: Invocation, subject: CheckInput) -> Report:
     return report
 
 
+def _add_workflow_rules(
+    invocation: Invocation, subject: CheckInput, name: str | None
+) -> CheckInput:
+    """Return the input with the rates, own sites and standing text of the named workflow."""
+    if name is None:
+        return subject
+    home = read_settings(invocation)
+    settings = home.workflow(name).settings
+    return replace(
+        subject,
+        exchange_rates=settings.rates,
+        own_sites=home.list_own_sites(settings),
+        standing_text=settings.standing_text,
+    )
+
+
 @click.command(cls=_MultiSourceCommand)
 @click.argument("file", type=_FILE)
 @click.option(
@@ -103,6 +120,9 @@ def _check_with_model(invocation: Invocation, subject: CheckInput) -> Report:
 )
 @click.option("--banned", multiple=True, metavar="WORD", help="Flag this word. Repeatable.")
 @click.option("--model", "by_model", is_flag=True, help="Add the check by model.")
+@click.option(
+    "--workflow", metavar="NAME", help="Use its exchange rates, own sites and standing text."
+)
 @pass_invocation
 def check(
     invocation: Invocation,
@@ -111,6 +131,7 @@ def check(
     language: Language | None,
     banned: tuple[str, ...],
     by_model: bool,
+    workflow: str | None,
 ) -> None:
     """Check an article against its sources. Exits with 1 if anything is flagged."""
     if by_model and not sources:
@@ -124,6 +145,7 @@ def check(
         tuple(word for words in banned for word in re.split("[,，、]", words)),
         source_links=tuple(link for each in read for link in each.links),
     )
+    subject = _add_workflow_rules(invocation, subject, workflow)
     if by_model:
         report = _check_with_model(invocation, subject)
     else:

@@ -83,6 +83,11 @@ class DestinationSettings(Section):
         """An address on the host where its posts are read, or "" if that is not known."""
         return ""
 
+    @property
+    def own_site(self) -> str:
+        """The address under which every page is its own, or "" if it shares its host."""
+        return ""
+
 
 class SiteSettings(DestinationSettings):
     """The settings of a destination that has readers of its own."""

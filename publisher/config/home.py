@@ -108,6 +108,11 @@ class Home:
             for name, settings in self.destinations.items()
         }
 
+    def list_own_sites(self, workflow: WorkflowSettings) -> tuple[str, ...]:
+        """List the publication's own sites: the destinations', and those that a workflow names."""
+        sites = (each.own_site for each in self.settings.destinations.values())
+        return (*filter(None, sites), *workflow.own_sites)
+
     @property
     def markdown_folder(self) -> str:
         """The name of the Markdown destination that takes an article when another one fails."""

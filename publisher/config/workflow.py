@@ -1,12 +1,13 @@
 """The schema of `workflow.yaml`, and a loaded workflow with its prompts and voice samples."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from publisher.config.fields import (
     Cron,
@@ -17,16 +18,48 @@ from publisher.config.fields import (
     TextList,
     normalize_keyword,
     split_list,
+    validate_url,
 )
 from publisher.config.files import read_text
 from publisher.config.sources import SourceSettings
 from publisher.config.step_settings import AgentSettings, StepName, StepSettings
 from publisher.domain.articles import Format
+from publisher.domain.currencies import CURRENCIES, ExchangeRate
 from publisher.domain.errors import SettingsError
 from publisher.domain.text import detect_language, shorten, strip_controls
-from publisher.i18n import msg
+from publisher.i18n import join, msg
 from publisher.text.front_matter import split_front_matter
 
+
+def _parse_currency_pair(typed: str) -> str:
+    """Normalize a pair of currencies such as `usd/cny`, or raise `ValueError`."""
+    codes = re.split(r"\s*/\s*", str(normalize_keyword(typed)).upper().replace("RMB", "CNY"))
+    if len(codes) != 2 or len(CURRENCIES.keys() & codes) != 2:
+        raise ValueError(
+            msg(
+                "{value} is not a pair of currencies. Write USD/CNY: 7.1 for 7.1 yuan to the "
+                "dollar, with two of {codes}.",
+                value=repr(typed),
+                codes=join(", ", CURRENCIES),
+            )
+        )
+    return "/".join(codes)
+
+
+def _parse_site(typed: str) -> str:
+    """Return a site's address, which may be typed without its scheme, or raise `ValueError`."""
+    return validate_url(typed if "://" in typed else f"https://{typed}")
+
+
+def _split_lines(value: Any) -> Any:
+    """Split text into a list of its lines. Any other value is left alone."""
+    return value.splitlines() if isinstance(value, str) else value
+
+
+CurrencyPair = Annotated[str, AfterValidator(_parse_currency_pair)]
+Price = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+OwnSite = Annotated[str, AfterValidator(_parse_site)]
+StandingLine = Annotated[str, Field(max_length=1000)]
 FormatField = Annotated[Format, BeforeValidator(normalize_keyword)]
 
 # Of all samples together: they are sent with every article.
@@ -49,6 +82,9 @@ class WorkflowSettings(Section):
         tuple[FormatField, ...], BeforeValidator(split_list), Field(min_length=1)
     ] = tuple(Format)
     banned_words: TextList = ()
+    exchange_rates: dict[CurrencyPair, Price] = Field(default_factory=dict)
+    own_sites: Annotated[tuple[OwnSite, ...], BeforeValidator(split_list)] = ()
+    standing_text: Annotated[tuple[StandingLine, ...], BeforeValidator(_split_lines)] = ()
     ai_notice: bool = True
     topics: int = Field(3, ge=1, le=20)
     max_age: Duration | None = None
@@ -87,6 +123,12 @@ class WorkflowSettings(Section):
                     )
                 )
         return sources
+
+    @property
+    def rates(self) -> tuple[ExchangeRate, ...]:
+        """The `exchange_rates`, each with its two currencies."""
+        pairs = ((pair.partition("/"), price) for pair, price in self.exchange_rates.items())
+        return tuple(ExchangeRate(base, quote, price) for (base, _, quote), price in pairs)
 
     def find_step(self, kind: str) -> StepSettings | None:
         """Return the first step of this kind, or None."""

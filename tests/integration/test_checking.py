@@ -257,3 +257,20 @@ def test_banned_words_reach_the_writer_and_are_flagged(harness, write):
 
     assert "outing, synergy" in harness.agents.chats("writer")[0]["messages"][0]["content"]
     assert kinds(harness, article) == ["banned"]
+
+
+def test_rates_own_sites_and_standing_text_reach_the_writer_and_the_checks(harness, write):
+    follow = "Follow PortNews, in print since 1999."
+    article = write(
+        *SOUND,
+        "A subscription costs 284 yuan a month [S1.1].",
+        "https://ours.test/earlier",
+        f"\n\n{follow}",
+        exchange_rates={"USD/CNY": 7.1},
+        own_sites="ours.test",
+        standing_text=follow,
+    )
+
+    assert "1 USD = 7.1 CNY" in harness.agents.chats("writer")[0]["messages"][0]["content"]
+    assert kinds(harness, article) == []
+    assert follow not in get_task(harness.agents.chats("checker")[0])

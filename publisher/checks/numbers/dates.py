@@ -31,7 +31,8 @@ _ZH_YEAR = r"(?P<year>[12]\d{3}|[一二][零一二三四五六七八九]{3}) ?(?
 _ZH_MONTH = r"(?P<month>1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九元]) ?月份? ?"
 _DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])(?!\d)"
 _ZH_DAY = r"(?P<day>3[01]|[12]\d|0?[1-9]|[二三]?十[一二三四五六七八九]?|[一二三四五六七八九])"
-_MONTH = rf"\b(?P<month>{_MONTHS.replace(' ', '|')})\b"
+MONTH_NAMES = _MONTHS.replace(" ", "|")
+_MONTH = rf"\b(?P<month>{MONTH_NAMES})\b"
 _NTH = r"(?:st|nd|rd|th)?\b"
 _NO_AMOUNT = r"(?![.,:]\d| ?(?:%|percent|per cent|million|billion|[万亿]))"
 _TO = r" ?(?:-|—|~|至|到|to|and|through) ?"
@@ -114,7 +115,7 @@ def _parse_readings(match: re.Match[str]) -> Iterator[tuple[DateFields, ...]]:
     """Yield the possible meanings of each date in the match: a range holds two dates."""
     words = {name: each.lower() for name, each in match.groupdict().items() if each}
     part, _ = words.pop("part", ""), words.pop("mark", "")
-    fields = {name: _parse_field(name, each) for name, each in words.items()}
+    fields = {name: parse_field(name, each) for name, each in words.items()}
     if "hour" in fields:
         yield _time_readings(fields["hour"], fields.get("minute"), part)
     elif "dayname" in fields:
@@ -134,7 +135,7 @@ def _make_fields(fields: dict[str, int], **changes: int) -> DateFields:
     return frozenset((fields | changes).items())
 
 
-def _parse_field(name: str, words: str) -> int:
+def parse_field(name: str, words: str) -> int:
     """Convert the words for one part of a date, such as "March" or 三, to its number."""
     if name == "month" and words.isascii() and words.isalpha():
         return next(n for n, each in enumerate(_MONTHS.split(), 1) if each.startswith(words[:3]))

@@ -13,6 +13,7 @@ from math import fsum, isclose, log
 
 from publisher.checks.contract import CheckInput, Passage
 from publisher.checks.numbers.amounts import SMALL_WORDS, Amount
+from publisher.checks.numbers.counts import MAX_SUMMING_UP
 from publisher.checks.numbers.dates import DateOrTime
 from publisher.checks.numbers.source_figures import (
     MAX_CANDIDATES,
@@ -24,7 +25,7 @@ from publisher.checks.numbers.source_figures import (
     parse_year,
     to_base_units,
 )
-from publisher.checks.numbers.units import count_different_things
+from publisher.checks.numbers.units import count_different_things, count_same_thing
 from publisher.checks.sentences import Sentence
 from publisher.domain.citations import Citation
 from publisher.domain.text import HAN, detect_language, tokenize
@@ -41,6 +42,7 @@ _LEAD_INDIRECT = 0.7  # by which it must beat support that only implies the clai
 _MAX_PASSAGES = 24
 _MAX_MENTIONS = 60
 _REACH = 160
+_MAX_MISCOUNTED = 12
 # How many figures of the sources may be looked at as rivals, in one article.
 _SPARE_COMPARISONS = 100_000
 _COMPARISONS_PER_CLAIM = 10
@@ -81,9 +83,14 @@ def _could_be_miscounted(claim: Amount, source: Amount) -> bool:
 
     Writers sum up with 两项 or 三个, which only a count of the same thing contradicts.
     """
-    if source.readings[0].value % 1:
+    value = source.readings[0].value
+    if value % 1:
         return False
-    if claim.readings[0].value > 3 or claim.noun.isascii() or source.noun.isascii():
+    if claim.readings[0].value > MAX_SUMMING_UP:
+        return True
+    if value > _MAX_MISCOUNTED and not count_same_thing(claim.noun, source.noun):
+        return False  # Nobody miscounts the 25 of "Interstate 25", or 14 countries, as two.
+    if claim.noun.isascii() or source.noun.isascii():
         return True
     return claim.noun == source.noun or bool(set(claim.noun[1:]) & set(source.noun[1:]))
 
@@ -202,20 +209,26 @@ class RivalFinder:
 
     def find_rival(self, claim: Claim) -> Mention | None:
         """Return the figure of the claim's kind that best fits the sentence but is not in it."""
-        claimed = _stems_around(self._sentence.text, claim.start, claim.end)
-        return max(
-            self._candidate_rivals(claim),
-            key=lambda each: self._context_fit(claim, claimed, each),
-            default=None,
-        )
+        fits = self.score_fits(claim, self.list_rivals(claim))
+        return max(fits, key=fits.__getitem__, default=None)
 
-    def _candidate_rivals(self, claim: Claim) -> list[Mention]:
+    def score_fits(self, claim: Claim, mentions: Sequence[Mention]) -> dict[Mention, float]:
+        """Score how well each mention stands where the claim's sentence points."""
+        claimed = _stems_around(self._sentence.text, claim.start, claim.end)
+        return {each: self._context_fit(claim, claimed, each) for each in mentions}
+
+    def is_foreign(self, mention: Mention) -> bool:
+        """Return whether a mention's passage is in another language than the sentence."""
+        passage = mention.passage
+        return passage is not None and self._passages.language[passage.citation] != self._language
+
+    def list_rivals(self, claim: Claim) -> list[Mention]:
         """Return the unused figures that the claim could be a mistake for; none if over budget."""
         if self._passages.comparisons_left <= 0:
             self._passages.over_budget = True
             return []
-        self._passages.comparisons_left -= len(self._unused_mentions)
-        return [each for each in self._unused_mentions if could_be_confused(claim, each)]
+        self._passages.comparisons_left -= len(self.unused_mentions)
+        return [each for each in self.unused_mentions if could_be_confused(claim, each)]
 
     def find_better_fit(self, claim: Claim) -> Mention | None:
         """Return a different figure that fits the sentence clearly better than all equal ones."""
@@ -263,9 +276,7 @@ class RivalFinder:
         [partners] = (each[:_MAX_MENTIONS] for key, each in self._support.items() if key != claim)
         if any(_in_same_clause(a, b) for a, b in product(self._support[claim], partners)):
             return None
-        rivals = (
-            each for each in self._candidate_rivals(claim) if not _is_less_specific(each, claim)
-        )
+        rivals = (each for each in self.list_rivals(claim) if not _is_less_specific(each, claim))
         return next((e for e in rivals if any(_in_same_clause(e, p) for p in partners)), None)
 
     def _rival_beats(
@@ -322,19 +333,24 @@ class RivalFinder:
         return anchors
 
     @cached_property
-    def _unused_mentions(self) -> list[Mention]:
+    def unused_mentions(self) -> list[Mention]:
         """The figures in the cited, or most similar, passages that the sentence does not state."""
         used = {
             (citation, start) for citation, found in self._anchors.items() for _, start, _ in found
         }
+        return [
+            each
+            for citation in self.citations
+            for each in self._passages.mentions[citation][:_MAX_MENTIONS]
+            if (citation, each.start) not in used
+        ]
+
+    @cached_property
+    def citations(self) -> list[Citation]:
+        """The passages that the sentence cites or, if it cites none, those most like it."""
         cited = [each for each in self._cited if each in self._passages.mentions]
         citations = cited or [
             *self._passages.find_most_similar(self._sentence.text),
             *self._anchors,
         ]
-        return [
-            each
-            for citation in list(dict.fromkeys(citations))[:_MAX_PASSAGES]
-            for each in self._passages.mentions[citation][:_MAX_MENTIONS]
-            if (citation, each.start) not in used
-        ]
+        return list(dict.fromkeys(citations))[:_MAX_PASSAGES]

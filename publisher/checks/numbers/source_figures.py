@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -22,11 +22,13 @@ from publisher.checks.numbers.dates import (
     to_date_fields,
 )
 from publisher.checks.numbers.numerals import normalize_characters
+from publisher.checks.numbers.periods import find_dateline
 from publisher.checks.numbers.units import count_different_things
 from publisher.domain.citations import Citation
 
 MAX_CANDIDATES = 60  # keeps a page of one repeated number from making each look-up slow
 _MAX_AROUND = 12
+_MAX_OPENING = 3  # passages in which a dateline may stand
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]+")
 
 
@@ -70,7 +72,7 @@ def amount_text(amount: Amount, text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _extract_figures(text: str) -> tuple[tuple[DateOrTime, ...], tuple[Amount, ...]]:
+def extract_figures(text: str) -> tuple[tuple[DateOrTime, ...], tuple[Amount, ...]]:
     """Return the dates and the amounts in a text.
 
     It is cached, since every check of an article reads the same passages.
@@ -96,7 +98,12 @@ class SourceFigures:
                 for place, text in enumerate(source.passages, 1)
             ]
             texts = [(source.title, None), (source.site, None), *((p.text, p) for p in passages)]
-            self._index_source(texts, source.published.date() if source.published else None)
+            published = source.published.date() if source.published else None
+            if dateline := _read_dateline(source.passages):
+                published = published or _to_day(dateline)
+                # It dates the whole report, so it belongs to no one passage.
+                self._index_date(DateMention("", None, 0, dateline), published, frozenset())
+            self._index_source(texts, published)
         self._index_source([(view, None) for view in article.views], None)
         self._by_measure: dict[str, list[_Entry]] = defaultdict(list)
         self._by_figure: dict[float, list[_Entry]] = defaultdict(list)
@@ -180,7 +187,7 @@ class SourceFigures:
 
     def _index_text(self, text: str, passage: Passage | None) -> list[DateMention]:
         """Record the amounts, versions and dates in one text, and return its dates."""
-        moments, figures = _extract_figures(text)
+        moments, figures = extract_figures(text)
         dates = [
             DateMention(text[moment.start : moment.end], passage, moment.start, fields)
             for moment in moments
@@ -202,6 +209,23 @@ class SourceFigures:
         if passage:
             self.in_passage[passage.citation] = [*amounts, *dates]
         return list(dates)
+
+
+def _read_dateline(passages: Sequence[str]) -> DateFields | None:
+    """Return the date in a source's dateline, if its opening has one."""
+    for text in passages[:_MAX_OPENING]:
+        if found := find_dateline(normalize_characters(text), extract_figures(text)[0]):
+            return found.readings[0]
+    return None
+
+
+def _to_day(fields: DateFields) -> date | None:
+    """Return the day that the fields name, or None if they lack a year or there is no such day."""
+    known = dict(fields)
+    try:
+        return date(known["year"], known["month"], known["day"])
+    except (KeyError, ValueError):
+        return None
 
 
 _DIRECTION = {"over": 1, "under": -1, "nearly": -1}
@@ -260,7 +284,9 @@ def supports_claim(
     if count_different_things(claim.noun, source.noun):
         return False
     if source.idiom and not (known.unit or source.noun):
-        return False  # The 万 of 包罗万象 counts nothing.
+        # The 万 of 包罗万象 counts nothing, but the "one" of "found it in one" does.
+        is_one = source.end - source.start == len("one") and known.value == claimed.value == 1
+        return is_one and bool(claim.noun)
     if source.hedge == "several":
         return claim.hedge == "several"
     if isclose(to_base_units(claimed), to_base_units(known)):

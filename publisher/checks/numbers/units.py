@@ -18,6 +18,7 @@ TIMES = Unit("times")
 RANK = Unit("rank")
 
 _DAY = 86_400
+YEAR = Unit("duration", 365 * _DAY)
 # An English name also stands for its plural, and for its spelling with a hyphen or no space.
 _SIZES: dict[str, dict[float, str]] = {
     "percent": {1: "%,percent,per cent,pct", 0.1: "‰"},
@@ -210,3 +211,9 @@ def count_different_things(one: str, other: str) -> bool:
     """
     things = {_THING_OF.get(word) or _THING_OF.get(word[:1]) for word in (one, other)}
     return None not in things and len(things) == 2
+
+
+def count_same_thing(one: str, other: str) -> bool:
+    """Return whether two nouns are the same word, or are known to count the same kind of thing."""
+    things = {_THING_OF.get(word) or _THING_OF.get(word[:1]) or word[:5] for word in (one, other)}
+    return bool(one) and len(things) == 1

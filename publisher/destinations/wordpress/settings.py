@@ -108,3 +108,8 @@ class WordPressSettings(SiteSettings):
     def posts_url(self) -> str:
         """The site's own address."""
         return self.url
+
+    @property
+    def own_site(self) -> str:
+        """The site's own address."""
+        return self.url
