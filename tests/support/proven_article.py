@@ -1,6 +1,6 @@
 """An article whose sentences have proof, doubts and mends. Model-written, and fictional."""
 
-from tests.support.agents import parse_sentences
+from tests.support.agents import get_task, parse_sentences
 from tests.support.feeds import article_page
 
 PRICE_WORDS = "The company charges $40 a month for it."
@@ -31,7 +31,8 @@ def write_article(harness, *more, fix=None):
         verdicts = agents.verdicts(chat, "confirmed the results. [S")
         for n, text in parse_sentences(chat).items():
             if "subscription" in text and n in verdicts["supported"]:
-                verdicts["supported"][n] = "1.1b"
+                letter = get_task(chat).partition(f"]{PRICE_WORDS}")[0][-1]
+                verdicts["supported"][n] = f"1.1{letter}"
         return verdicts
 
     harness.site.serve("/wire/0", article_page("Quillon", PAGE))
