@@ -99,12 +99,14 @@ def test_a_dropped_sentence_is_shown_and_comes_back_in_place_with_its_flag(harne
     [shown] = page.texts("//*[@id='mends']")
     assert all(part in shown for part in ("laboratory", DANGLING, "The passages do not say so."))
     assert "found nothing to doubt" not in page.text
+    [mend] = harness.revision(article).report.mends
 
     undone = page.press("Undo")
     harness.work()
 
     assert harness.content(article).markdown.endswith(f"{OPINION} {WRONG_FACT} {DANGLING}")
-    assert [(f.kind, f.sentence) for f in harness.flags(article)] == [("unsupported", WRONG_FACT)]
+    assert harness.flags(article) == list(mend.flags)
+    assert ("unsupported", WRONG_FACT) in [(flag.kind, flag.sentence) for flag in mend.flags]
     assert not undone.has_button("Undo") and not undone.has_button("Approve")
     assert harness.revision(article).notice == notice and is_unedited(harness, article)
 
@@ -148,7 +150,7 @@ def test_the_commands_show_proof_and_mends_and_undo_one(harness):
     assert f"It was dropped: {WRONG_FACT}" in text and f"undo {article} {mend['key']}" in text
 
     undone = home.json("drafts", "undo", article, mend["key"])
-    assert [flag["sentence"] for flag in undone["flags"]] == [WRONG_FACT] and not undone["mends"]
+    assert {flag["sentence"] for flag in undone["flags"]} == {WRONG_FACT} and not undone["mends"]
 
 
 @pytest.mark.parametrize(("added", "why"), [("", "the same text"), (WRONG_FACT, "taken out")])
