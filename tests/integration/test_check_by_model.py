@@ -23,6 +23,7 @@ BUILT = "The ferry was built by Kari Lund [S1.1]."
 PILOT = "She is a licensed pilot too [S1.1]."
 FARES = "After the launch, fares rose by 5% [S1.2]."
 MORE = "The operator plans to buy more boats [S1.3]."
+VIEW = "\n\n" + "Anyone who has waited in the rain for a late boat will wish for better. " * 2
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def write(harness):
     harness.configure()
 
     def run(*sentences, title="A ferry sails"):
-        harness.agents.writer = lambda _: f"# {title}\n\n" + " ".join(sentences)
+        harness.agents.writer = lambda _: f"# {title}\n\n" + " ".join([*sentences, VIEW])
         return harness.articles(harness.run())[0].id
 
     return run
