@@ -110,7 +110,7 @@ def keep_support_flags(flags: Sequence[Flag]) -> list[Flag]:
 
     The public sets label nothing else, and their sentences often copy the source.
     """
-    kinds = ("number", "quote", "name", "link")
+    kinds = ("number", "quote", "name", "link", "speaker", "meaning")
     return [flag for flag in flags if flag.kind in kinds]
 
 

@@ -109,7 +109,7 @@ class ReportBuilder:
         order = {sentence.raw: place for place, sentence in enumerate(check_input.sentences)}
         sticky = (f for f in earlier.flags if f.sticky and (f.sentence in order or not f.sentence))
         digest = check_digest(content, find_digested_body(content, self.revisions))
-        flags = [*_take_second_look(check_input, by_code.flags, earlier.proofs), *digest.flags]
+        flags = [*_take_second_look(check_input, by_code.flags, earlier), *digest.flags]
         raised = {(flag.sentence, flag.doubted) for flag in flags if flag.doubted}
         flags += (flag for flag in sticky if (flag.sentence, flag.doubted) not in raised)
         accepted = {flag.key: flag.accepted_by for flag in earlier.flags}
@@ -178,15 +178,20 @@ def _drop_outdated_verdicts(check_input: CheckInput, report: Report) -> Report:
 
 
 def _take_second_look(
-    check_input: CheckInput, by_code: Sequence[Flag], proofs: Sequence[Proof]
+    check_input: CheckInput, by_code: Sequence[Flag], verdicts: Report
 ) -> list[Flag]:
-    """Clear code's doubts about wording that a proof settles, and flag citations that it belies."""
+    """Drop code's doubts about wording that a model has settled, and flag citations it belies.
+
+    A confirmed proof settles such a doubt, and so does the model's own flag on the sentence.
+    """
+    proofs = verdicts.proofs
+    settled = {proof.sentence for proof in proofs}
+    settled |= {flag.sentence for flag in verdicts.flags if flag.kind == UNSUPPORTED}
+    flags = [flag for flag in by_code if not (flag.about_wording and flag.sentence in settled)]
     if not proofs:
-        return list(by_code)
+        return flags
     from publisher.checks.repointing import flag_wrong_citations
 
-    proven = {proof.sentence for proof in proofs}
-    flags = [flag for flag in by_code if not (flag.about_wording and flag.sentence in proven)]
     miscited = {flag.sentence for flag in flags if flag.kind == "citation"}
     wrong = flag_wrong_citations(check_input, proofs)
     return flags + [flag for flag in wrong if flag.sentence not in miscited]

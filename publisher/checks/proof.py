@@ -13,7 +13,7 @@ from publisher.checks.quotes import check_quotes
 from publisher.checks.sentences import Sentence
 from publisher.domain.citations import Citation, parse_citations
 from publisher.domain.flags import UNCHECKED, UNSUPPORTED, Flag, Proof, SourceWords
-from publisher.domain.text import SOURCE_SENTENCE_END, detect_language, tokenize
+from publisher.domain.text import HAN, SOURCE_SENTENCE_END, detect_language, tokenize
 from publisher.i18n import msg
 
 _POINTER = re.compile(r"\bV(\d{1,3})\b|\bS?(\d{1,3})(?:\.(\d{1,4})(?: ?\[?([a-z][a-z,-]*+))?)?")
@@ -24,6 +24,7 @@ _SPAN_END = re.compile(
 _NAMING_DISTANCE = 3  # A passage's "he" or "the company" was named at most this many before it.
 _MIN_TERMS = 4  # A shorter sentence can be reworded whole.
 _STEM_LENGTH = 5
+_MEANINGFUL_HAN = re.compile(rf"(?![的了是在和与有这那也都不一个为对])[{HAN}]")
 _FUNCTION_WORD = re.compile(
     "an?|and|are|as|at|be|been|but|by|for|from|ha[ds]|have|her?|his|i[nst]|its|not|o[fnr]|said|says"
     "|she|that|the|their|they|this|to|was|were|which|who|will|with|would"
@@ -174,7 +175,16 @@ def _find_unnamed(
 ) -> list[str]:
     """List the sentence's names that are in neither the words nor the text leading up to them."""
     around = _against(article, sentence, [*words, *_list_lead_up(article, words)])
-    return [flag.doubted for flag in check_names(around) if not flag.about_wording]
+    names = [flag.doubted for flag in check_names(around) if not flag.about_wording]
+    return [name for name in names if not _is_part_of_a_name(name, sentence.shown)]
+
+
+def _is_part_of_a_name(word: str, text: str) -> bool:
+    """Tell whether a word stands beside another capitalised one, as a first name does.
+
+    Sources give a full name once, and only its last part from then on.
+    """
+    return bool(re.search(rf"{re.escape(word)} [A-Z]|. [A-Z][a-z]+ {re.escape(word)}", text))
 
 
 def _list_lead_up(article: CheckInput, words: Sequence[SourceWords]) -> Iterator[SourceWords]:
@@ -204,7 +214,10 @@ def _is_unrelated(article: CheckInput, sentence: Sentence, words: Sequence[Sourc
     shared = len(wanted & _stems(text))
     rivals = _list_spans(article.similar_passages(sentence, 1))
     best = max((len(wanted & _stems(each.text)) for each in rivals), default=0)
-    return not shared or (best >= len(wanted) / 2 and shared < best / 3)
+    # Chinese can be reworded with no word left, but hardly with no character.
+    characters = set(_MEANINGFUL_HAN.findall(sentence.shown))
+    shares_characters = len(characters.intersection(text)) > max(1, len(characters) / 5)
+    return not (shared or shares_characters) or (best >= len(wanted) / 2 and shared < best / 3)
 
 
 def _stems(text: str) -> set[str]:

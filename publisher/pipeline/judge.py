@@ -28,7 +28,7 @@ from publisher.pipeline.fallbacks import shorten_until_accepted
 
 MAX_SENTENCES_PER_CALL = 200
 _MAX_PASSAGES_PER_SENTENCE = 24
-_SIMILAR_PASSAGES = 2
+_SIMILAR_PASSAGES = 2  # for a sentence that cites nothing
 # How many tokens of passages the model gets when a sentence cites nothing. Shared terms find the
 # passage of a sentence in the same language, but not of one in another.
 _MAX_TOKENS_UNCITED = 2_500
@@ -126,7 +126,7 @@ class Batch:
                 {
                     "n": n,
                     "text": text,
-                    "cites": original.citations or original.nearby,
+                    "cites": original.citations,
                     "follows": "" if previous and before.endswith(previous) else before,
                 }
             )
@@ -233,7 +233,7 @@ def select_passages(
     for sentence in sentences:
         cited = article.cited_passages(sentence.citations or sentence.nearby)
         wanted.update(cited[:_MAX_PASSAGES_PER_SENTENCE])
-        wanted.update(article.similar_passages(sentence, _SIMILAR_PASSAGES))
+        wanted.update(article.similar_passages(sentence, 1 if cited else _SIMILAR_PASSAGES))
         body = [c for each in article.sentences for c in each.citations] if not cited else []
         if sentence.place in ("title", "digest", "heading") and body:  # These sum the body up.
             wanted.update(article.cited_passages(body)[:_MAX_PASSAGES_PER_SENTENCE])

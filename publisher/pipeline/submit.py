@@ -47,7 +47,9 @@ def _build_first_draft(
     content = add_generated_cover(context, task, article, checked.content)
     authorship = trace_authorship((), content.markdown, article.origin, article.view)
     notice = build_ai_notice(context.settings, article, authorship, bool(content.cover))
-    return NewRevision(content, AUTHORS[article.origin], article.origin, report, notice, article.view)
+    return NewRevision(
+        content, AUTHORS[article.origin], article.origin, report, notice, article.view
+    )
 
 
 def _flag_possible_repeat(services: Services, article: Article, report: Report) -> Report:

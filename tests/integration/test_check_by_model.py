@@ -147,7 +147,7 @@ def test_a_changed_sentence_that_refers_back_is_shown_with_what_it_follows(harne
 
 
 def test_an_uncited_sentence_in_another_language_gets_its_passage(harness, write, editor):
-    article = write(BUILT)
+    article = write(BUILT, PILOT, FARES)
 
     editor.edit(article, markdown=f"{BUILT}\n\n运营方打算明年春天再订购几艘船。\n")
 

@@ -84,7 +84,7 @@ def test_it_follows_a_mended_sentence(harness):
     def doubt_only_the_body(chat):
         verdicts = harness.agents.verdicts(chat)
         for n, text in parse_sentences(chat).items():
-            if "hoax" in text and len(text) < 40:
+            if text == "It is a hoax.":
                 verdicts["unsupported"].append({"n": n, "reason": "No source says so."})
         return verdicts
 

@@ -93,6 +93,14 @@ def test_true_words_that_do_not_bear_the_sentence_out_are_doubted(sentence, poin
     assert isinstance(found, Flag) and reason in found.reason
 
 
+def test_a_chinese_sentence_that_is_reworded_whole_is_still_related():
+    source = Document("午睡研究", None, "", NOW, NOW, ["午睡时长由参与者自行填报。天气晴朗。"])
+    subject = CheckInput(Content("", "每个人睡了多久，靠的是自己报告。"), [source])
+
+    assert isinstance(confirm_proof(subject, subject.sentences[0], "1.1a"), Proof)
+    assert isinstance(confirm_proof(subject, subject.sentences[0], "1.1b"), Flag)
+
+
 def test_the_editors_view_can_be_proof():
     found = confirm("We rode the ferry twice.", "V1", views=["We rode it twice."])
     assert [(each.citation, each.text) for each in found.words] == [(None, "We rode it twice.")]
