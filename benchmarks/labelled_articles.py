@@ -19,7 +19,7 @@ from publisher.domain.text import Language, one_line
 from publisher.render.escaping import escape_text
 from publisher.sources.passages import split_passages
 
-HELD_OUT = Path(__file__).with_name("data") / "held_out"
+WRITTEN = Path(__file__).with_name("data") / "labelled"
 READ_AT = datetime(2026, 1, 1, tzinfo=UTC)
 MIN_SENTENCES = 200  # from each public set
 _SOURCES_PER_ARTICLE = 8
@@ -60,7 +60,12 @@ def load_written(data: Path, held_out: bool, *, planted: bool) -> Iterator[Label
 
     In the planted version only the errors are labelled, so that no sentence counts twice.
     """
-    for name, spec in _read_held_out() if held_out else _read_development(data):
+    specs = (
+        _read_folder("held_out")
+        if held_out
+        else [*_read_folder("development"), *_read_planted(data)]
+    )
+    for name, spec in specs:
         title, body = spec["title"], spec["body"]
         sources = [read_source_file(data / path).document for path in spec["sources"]]
         labels = [Label(each.raw, None) for each in split_sentences(Content(title, body))]
@@ -71,13 +76,13 @@ def load_written(data: Path, held_out: bool, *, planted: bool) -> Iterator[Label
         yield LabelledArticle(name, spec["language"], Content(title, body), sources, labels)
 
 
-def _read_held_out() -> Iterator[tuple[str, dict]]:
-    for path in sorted(HELD_OUT.glob("*.yaml")):
+def _read_folder(half: str) -> Iterator[tuple[str, dict]]:
+    for path in sorted((WRITTEN / half).glob("*.yaml")):
         yield path.stem, YAML(typ="safe").load(path)
 
 
-def _read_development(data: Path) -> Iterator[tuple[str, dict]]:
-    """Read the development articles into the form of the held-out ones."""
+def _read_planted(data: Path) -> Iterator[tuple[str, dict]]:
+    """Read the data folder's three articles into the form of those in `data/labelled`."""
     folder = data / "grounding/planted"
     rows = read_json_lines(folder / "cases.jsonl")
     for path in sorted(folder.glob("*.faithful.md")):
