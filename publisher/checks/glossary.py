@@ -5,7 +5,7 @@ GLOSSARY = """
 员工/雇员/职工:employee/staff/worker 裁员/岗位/职位:job/layoff 股东:shareholder 投资:invest
 债务:debt 债券:bond 股票/股份/股价/股权:share/stock/equity 上市:listing/ipo
 收购/并购:acquire/buyout/acquisition 收入/营收:revenue/income 利润/盈利:profit 亏损:loss
-销量/销售/售出:sale/sell/sold 价格/售价/定价:price 成本:cost 预算:budget 资金/融资/资助:fund
+销量/销售/售出:sale/sell/sold 价格/售价/定价:price 成本:cost 预算:budget
 现金:cash 贷款:loan 银行:bank 账户/账号:account 费用/收费:fee 市场:market 客户/顾客:customer
 用户:user 消费者:consumer 订阅:subscribe 订单:order 合同/合约:contract 协议:agreement/deal
 谈判/洽谈:talks/negotiate 合作:partner/cooperate 竞争/对手:compete/rival 竞标:bid
@@ -46,5 +46,12 @@ GLOSSARY = """
 城市:city 国家:country 全球:global/worldwide 社区:community 项目:project/program
 问题:problem/issue 风险:risk 需求:demand 交付/运送:deliver/ship 取消:cancel 关闭:close/shut
 暂停/搁置:suspend/shelve 日期:date 首次/首个:first 效率/高效:efficient 可靠:reliable
-领导:leader 经验:experience 工资/薪水:pay/wage
+支持:support 增产:production 编剧:write 签约:sign 方案/计划:plan 评测:review 画面:visual/graphics
+语音:voice 控制:control 语言:language 申请:apply 许可/牌照:license/charter 批准:approve 允许:allow
+提供:offer/provide 购买:buy/purchase 支付/付款:pay/payment 使用:use 建造/建设:build 保护:protect
+存在:exist 影响:affect/impact 解释:explain 原因:reason/cause 细节:detail 信息:information
+工作:work/job 公开:public 回应:respond 参加/参与:join/attend 受伤:injure 死亡:death/die 损坏:damage
+兼容:compatible 连接:connect 安装:install 下载:download 收集:collect 共享/分享:share 修复:fix
+承包商:contractor 司机/驾驶:driver 乘客:passenger 居民:resident 教师:teacher 医生:doctor
+领导:leader 经验:experience 工资/薪水:pay/wage 资金/融资/资助/经费/拨款:fund
 """

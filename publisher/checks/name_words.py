@@ -89,9 +89,20 @@ CHINESE_BRAND_NAMES = {
     "zte": "中兴",
 }
 
+# Each American state's postal code, then the words of its name other than a compass point.
+US_STATES = """
+AL:alabama AK:alaska AZ:arizona AR:arkansas CA:california CO:colorado CT:connecticut DE:delaware
+FL:florida GA:georgia HI:hawaii ID:idaho IL:illinois IN:indiana IA:iowa KS:kansas KY:kentucky
+LA:louisiana ME:maine MD:maryland MA:massachusetts MI:michigan MN:minnesota MS:mississippi
+MO:missouri MT:montana NE:nebraska NV:nevada NH:new_hampshire NJ:new_jersey NM:new_mexico
+NY:new_york NC:carolina ND:dakota OH:ohio OK:oklahoma OR:oregon PA:pennsylvania RI:rhode_island
+SC:carolina SD:dakota TN:tennessee TX:texas UT:utah VT:vermont VA:virginia WA:washington
+WV:virginia WI:wisconsin WY:wyoming
+"""
+
 # Each place's Chinese names, then how its English names and their adjectives begin.
 PLACES = """
-日本/Japan 韩国/Korea 德国/German 法国/France/French 英国/Britain/British/UK/England 印度/India
+日本/Japan 韩国/Korea 德国/German 法国/France/French 英国/Britain/British/UK/England/Kingdom
 俄罗斯/Russia 加拿大/Canad 澳大利亚/澳洲/Australia 西班牙/Spain/Spanish 意大利/Ital 巴西/Brazil
 荷兰/Netherlands/Dutch 瑞士/Switzerland/Swiss 瑞典/Swed 挪威/Norw 芬兰/Finland/Finnish 越南/Vietnam
 丹麦/Denmark/Danish 墨西哥/Mexic 泰国/Thai 新加坡/Singapor 马来西亚/Malaysia 以色列/Israel
@@ -108,4 +119,5 @@ PLACES = """
 陕西/Shaanxi 湖北/Hubei 湖南/Hunan 广东/Guangdong 广西/Guangxi 江苏/Jiangsu 浙江/Zhejiang 安徽/Anhui
 福建/Fujian 江西/Jiangxi 四川/Sichuan 贵州/Guizhou 云南/Yunnan 海南/Hainan 辽宁/Liaoning 吉林/Jilin
 黑龙江/Heilongjiang 甘肃/Gansu 青海/Qinghai 宁夏/Ningxia 新疆/Xinjiang 西藏/Tibet 内蒙古/Mongolia
+印度/India
 """

@@ -32,7 +32,7 @@ earth moon sun north south east west northern southern eastern western united st
 america american britain british england english china chinese europe european asia asian africa
 african japan japanese korea korean germany german france french india indian russia russian
 canada canadian australia australian spain spanish italy italian dutch swiss christmas
-silicon valley wall street congress federal government
+silicon valley wall street congress federal government rep sen gov
 """
 COMMON_WORDS = frozenset((_ACRONYMS + _EVERYDAY).split())
 
@@ -43,6 +43,7 @@ _MODEL = re.compile(r"(?![vV]\d|(?:US|RMB|HK|FY|CNY|USD|Top|TOP)\d)(?:[a-z]+|.*[
 _OPENS = re.compile(rf"(?:^|[.!?:|“\"‘(—–{GAP}])[\W\d]*$")
 _LABEL = re.compile(r"\*\*([^*]{1,80})\*\*(?:[:：]|$)|\*\*([^*]{1,80}[:：.])\*\*")
 _PHRASE = re.compile(r"[A-Z][a-z]++(?:(?: (?:of|and|for|the|on)){0,2}[ -][A-Z][a-z]++)+")
+_STATE_CODE = re.compile(r"(?:\b[RDI]-|[a-z], )([A-Z]{2})\b")
 _EDITIONS = ("pro", "max", "ultra", "plus", "mini", "air", "lite", "turbo", "flash", "nano", "se")
 _ENDINGS = ("s", "es", "n", "an", "ian", "ese")
 
@@ -91,6 +92,9 @@ class _KnownNames:
         self._translated = {
             name for name, chinese in name_words.CHINESE_BRAND_NAMES.items() if chinese in text
         }
+        codes = set(_STATE_CODE.findall(text))
+        states = (each.split(":") for each in name_words.US_STATES.split())
+        self._translated.update(*(name.split("_") for code, name in states if code in codes))
         self._answers: dict[str, bool] = {}
 
     def includes(self, word: str) -> bool:

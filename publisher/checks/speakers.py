@@ -26,17 +26,23 @@ _SAYS = (
     "said|says|told|wrote|writes|added|adds|noted|notes|warned|warns|argued|argues|explained"
     "|explains|stated|claimed|claims|reported|reports|believes|thinks|admitted|insisted|estimated"
     "|estimates|described|describes|called it|calls it|predicted|predicts|expects"
+    "|replied|responded|continued|concluded|forecast|forecasts|suggested|suggests|acknowledged"
+    "|recalled|announced|asked|cautioned|stressed|observed|contends|conceded|urged|proposed"
 )
 _SAYS_AFTER = re.compile(
-    rf"(?:, [^,“”\"]{{3,90}},| (?:of|at|from) [^,“”\"]{{2,40}}?)? (?:has |had |also |later )?"
+    rf"(?:, [^,“”\"]{{3,90}},| (?:of|at|from) [^,“”\"]{{2,40}}?)? "
+    r"(?:(?:has|had|also|later|previously|then|recently) ){0,2}"
     rf"(?:{_SAYS})\b"
     rf"| ?(?:[则也还曾却]|此前|近日|日前|随后|进一步|[在对向][^，。]{{1,16}}?|的数据)?"
-    rf"(?:{CHINESE_SAYS}|报道|看来|的说法)"
+    rf"(?:{CHINESE_SAYS}|报道|看来|的说法|提出|答复|回复|呼吁|警告|预测|估计|分析|回忆|主张|宣布|谈到)"
 )
 _SAYS_BEFORE = re.compile(
-    r"(?:[,”\"] (?:said|says|added|adds|wrote|writes|explained|explains|noted|notes)"
-    r"|[Aa]ccording to(?: (?:data|reports?|figures) from)?) (?:[a-z-]+ ){0,4}$|(?<![数证占依])据 ?$"
+    r"(?:[,”\"] (?:said|says|added|adds|wrote|writes|explained|explains|noted|notes"
+    r"|replied|responded|continued|warned|argued|asked|recalled)"
+    r"|[Aa]ccording to(?: (?:data|reports?|figures) from)?) (?:[a-z-]+ ){0,4}"
+    r"(?:(?:Rep|Sen|Gov|Dr|Prof|Mrs?|Ms)\. )?$|(?<![数证占依])据 ?$"
 )
+_QUOTED = re.compile("“([^“”]{6,})”")
 _NAMING_DISTANCE = 3  # in passages, between a speaker's name and "she said"
 _MIN_SHARED = 3  # by `weigh`, for a statement to be the one that a sentence reports
 
@@ -91,7 +97,10 @@ class _Speakers:
         said = text[: speaker.start] + text[speaker.end :]
         words = max(re.split(rf"\b(?:{_SAYS})\b|{CHINESE_SAYS}", said), key=len)
         closest = find_closest(words, statements)
-        if not closest or weigh(find_shared(words, closest[0].text)) < _MIN_SHARED:
+        quoted = [each.strip(",.，。") for each in _QUOTED.findall(text)]
+        if holders := [x for x in statements if any(each in x.text for each in quoted)]:
+            closest = holders
+        elif not closest or weigh(find_shared(words, closest[0].text)) < _MIN_SHARED:
             closest = list(statements) if is_cited else []
         if any(speaker.is_among(self._parties.find(each.text)) for each in closest):
             return None

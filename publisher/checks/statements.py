@@ -47,6 +47,7 @@ _ENDING = re.compile(r"(?:'s|(?<=\w{3})(?:ing|ie[sd]|e[sd]|(?<!s)s|[ey]))$")
 _CLAUSE_END = re.compile(
     r"[，；;：]|[,:](?!\d)|—+| (?=(?:and|but|while|whereas|after|although|because|including) )"
 )
+_ABBREVIATION = re.compile(r"\b((?:Rep|Sen|Gov|Gen|Lt|Col|Sgt|Capt|Prof|Rev|Orig|Reg)\.) *\n")
 _BRAND = re.compile("|".join(CHINESE_BRAND_NAMES.values()))
 _GLOSSES = {
     word: english.split("/")
@@ -156,7 +157,8 @@ def split_clauses(text: str) -> list[str]:
 @lru_cache(maxsize=_MAX_CACHED)
 def split_statements(passage: Passage) -> tuple[Statement, ...]:
     """Split a passage into its sentences."""
-    lines = SOURCE_SENTENCE_END.sub(lambda found: f"{found[0]}\n", passage.text).split("\n")
+    broken = SOURCE_SENTENCE_END.sub(lambda found: f"{found[0]}\n", passage.text)
+    lines = _ABBREVIATION.sub(r"\1 ", broken).split("\n")
     return tuple(
         Statement(each.strip()[:MAX_CHARACTERS], passage) for each in lines if each.strip()
     )

@@ -2,7 +2,8 @@ import pytest
 
 from publisher.checks.citations import check_citations
 from publisher.checks.meaning import check_meaning
-from publisher.checks.names import find_chinese_names
+from publisher.checks.names import check_names, find_chinese_names
+from publisher.checks.numbers import check_numbers
 from publisher.checks.planting import swap_names
 from publisher.checks.speakers import check_speakers
 from tests.support.checking import check_input, flagged_words
@@ -98,3 +99,84 @@ def test_chinese_names_are_listed_with_their_places_and_can_be_swapped():
     assert find_chinese_names(text) == [("李默", 2, 4), ("欧阳文清", 12, 16)]
     assert swap_names(text) == "总裁欧阳文清说要涨价，分析师李默则认为不妥。"
     assert swap_names("总裁李默和分析师赵文清表示，价格不变。") is None
+
+
+@pytest.mark.parametrize(
+    ("source", "right", "wrong", "reason"),
+    [
+        (
+            "The fault may lie in the battery casing.",
+            "The fault possibly lies in the battery casing",
+            "The fault is confirmed to lie in the battery casing",
+            "as done",
+        ),
+        (
+            "The fault may lie in the battery sensor.",
+            "问题可能出在电池传感器",
+            "问题证实出在电池传感器",
+            "as done",
+        ),
+        (
+            "The phone has a large screen and battery, but there isn't any wireless charging.",
+            "这款手机屏幕和电池都很大，但缺少无线充电",
+            "这款手机屏幕和电池都很大，还有无线充电",
+            "isn't any wireless",
+        ),
+        (
+            "This year Norvik makes cheap phones, while Helix repairs old tablets.",
+            "Helix repairs tablets, and Norvik makes phones",
+            "Helix makes phones, and Norvik repairs tablets",
+            "way round",
+        ),
+        ("The closure is temporary.", "关闭是暂时的", "关闭是永久的", "“temporary”"),
+    ],
+)
+def test_a_reworded_or_translated_change_is_flagged(source, right, wrong, reason):
+    [flag] = check_meaning(check_input(f"{wrong} [S1.1].", source))
+    assert reason in flag.reason
+    assert flagged_words(check_meaning, f"{right} [S1.1].", source) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("As Norvik and Helix grew, driver pay went down.", "Drivers got less as Norvik expanded"),
+        (
+            "Folding phones have sold well in Korea for years.",
+            "Folding phones, sold in Korea for years, are starting to attract curious shoppers",
+        ),
+        ("Norvik plans to release a folding phone.", "Norvik tipped to release a folding phone"),
+        ("The crew could make little headway upstream.", "The crew made little headway upstream"),
+        (
+            "Today the shop offers a refurbished silver laptop for $700. More storage costs $900.",
+            "The shop offers a refurbished silver laptop today, with storage for $700",
+        ),
+        (
+            "The film is by Tom Reed. Red Sky, his debut, is about a NASA astronaut on Earth.",
+            "Reed 拍过《Red Sky》，讲一名 NASA 宇航员在地球上的事",
+        ),
+        ("It launches in the United Kingdom and Ireland.", "它将在英国推出"),
+    ],
+)
+def test_a_faithful_rewording_changes_no_meaning(source, text):
+    assert flagged_words(check_meaning, f"{text} [S1.1].", source) == []
+
+
+def test_a_short_title_is_no_speaker_and_a_short_quotation_is_traced():
+    source = "“Rockets need steady budgets,” said Rep. Tom Reed.\n\n“Oh dear,” replied Ada Quill."
+    right = "Tom Reed argued that rockets need steady budgets [S1.1]."
+    assert flagged_words(check_speakers, right, source) == []
+    wrong = "“Oh dear,” replied Rep. Tom Reed [S1.1][S1.2]."
+    assert flagged_words(check_speakers, wrong, source) == ["Tom Reed"]
+
+
+def test_a_state_is_known_by_its_code():
+    source = "The bill is by Tom Reed (R-OH)."
+    assert flagged_words(check_names, "It is by Reed of Ohio.", source) == []
+    assert flagged_words(check_names, "It is by Reed of Utah.", source) == ["Utah"]
+
+
+def test_computing_speed_agrees_across_languages():
+    source = "It has 8.5 teraflop hardware."
+    assert flagged_words(check_numbers, "每秒8.5万亿次浮点运算。", source) == []
+    assert len(flagged_words(check_numbers, "每秒8.5亿次浮点运算。", source)) == 1

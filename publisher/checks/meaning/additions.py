@@ -26,6 +26,8 @@ _COMMENT = re.compile(
     r"|意味|说明|可见|看来|值得|换句话|也就是|相当于|似乎|或许|堪称|可谓|算是|[你“]",
     re.IGNORECASE,
 )
+# A clause that opens with its verb is the sentence's own predicate, and no addition.
+_PREDICATE = re.compile(r"(?:is|are|was|were|has|have|had|will)\b")
 _MIN_ADDED = 2  # by `weigh`
 _MAX_KNOWN = 0.2  # the share of an invented cause's terms that the source has by chance
 
@@ -65,6 +67,8 @@ def find_added_clause(claim: Claim) -> Iterator[Difference]:
         return
     cited = frozenset().union(*(each.terms for each in claim.statements))
     for clause in split_clauses(claim.text)[1:]:
+        if _PREDICATE.match(clause):
+            continue
         terms = find_terms(clause)
         new = terms - claim.sources.terms
         is_new = len(new) >= (1 - _MAX_KNOWN) * len(terms) and not terms & cited

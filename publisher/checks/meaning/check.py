@@ -6,9 +6,13 @@ from dataclasses import replace
 from publisher.checks.contract import CheckInput
 from publisher.checks.meaning.additions import find_added_cause, find_added_clause, find_added_party
 from publisher.checks.meaning.claim import Claim
-from publisher.checks.meaning.opposites import find_negation, find_opposite
-from publisher.checks.meaning.plans import find_plan_told_as_done
-from publisher.checks.meaning.roles import find_replaced_name, find_swapped_names
+from publisher.checks.meaning.opposites import find_negation, find_opposite, find_turned_clause
+from publisher.checks.meaning.plans import find_doubt_told_as_settled, find_plan_told_as_done
+from publisher.checks.meaning.roles import (
+    find_exchanged_names,
+    find_replaced_name,
+    find_swapped_names,
+)
 from publisher.checks.meaning.subjects import find_misplaced_figure
 from publisher.checks.parties import Parties
 from publisher.checks.statements import SourceStatements
@@ -19,8 +23,11 @@ _RULES = (
     find_misplaced_figure,
     find_opposite,
     find_negation,
+    find_turned_clause,
     find_plan_told_as_done,
+    find_doubt_told_as_settled,
     find_swapped_names,
+    find_exchanged_names,
     find_replaced_name,
     find_added_party,
     find_added_cause,

@@ -8,6 +8,7 @@ from publisher.checks.meaning.claim import Claim, Difference
 from publisher.checks.statements import (
     Statement,
     find_closest,
+    find_figures,
     find_shared,
     find_terms,
     is_figure,
@@ -41,22 +42,23 @@ _AXES = (
         r"""rose ris(?:e[sn]?|ing) gr[eo]w(?:s|n|th|ing)? increas\w+ climb\w* jump\w*
         surg(?:e.?|ing) soar\w* gain\w* rais\w+ boost\w* expand\w* up(?=_(?:\W?\d|by|from))
         higher more(?!_than) hik\w+ doubl\w+ strengthen\w* improv\w+ widen\w* extend\w*
-        balloon\w* add(?:s|ed|ing)? rall(?:y|ied) 增[长加多至幅产] 上[涨升调扬] 提[高升价]
-        [攀回飙]升 涨 扩[大张] 走[高强] 高[于出] 升至 延长 多[了出] [多高增](?=\s?\d) 加[快速]
+        balloon\w* add(?:s|ed|ing)? 加[薪价息] 增[长加多至幅产] 上[涨升调扬] 提[高升价]
+        [攀回飙]升 涨 扩[大张] 走[高强] 高[于出] 升至 延长 多[了出] [多高增快](?=\s?\d) 加[快速]
         改善 增强 转[增正涨]""",
         r"""f[ae]ll(?:s|en|ing)? drop\w* declin(?!\w+_to_[a-z])\w+ decreas\w+ shr[aiu]nk\w*
         slid\w* slip\w* plung\w+ tumbl\w+ slump\w* s[au]nk cut\w* reduc\w+ lower\w*
         down(?=_(?:\W?\d|by|from|to)) less(?!_than) fewer weaken\w* worsen\w* narrow\w*
-        slash\w* halved shorten\w* (?<=%_)off discount\w* lost dip\w* 下[降跌滑调行]
+        slash\w* halved shorten\w* (?<=%_)off discount\w* lost dip\w* dwindl\w+
+        (?<=went_)down 下[降跌滑调行]
         减[少产至弱] 降(?![落临水雨雪]) 回落 跌 缩[小减水短] 萎缩 收[窄缩] 走[低弱] 低于 少了
-        [少低减](?=\s?\d) 削减 放缓 负增长 恶化""",
+        [少低减慢](?=\s?\d) 削减 放缓 负增长 恶化""",
         is_common=True,
     ),
     _compile_axis(
         r"""higher(?=(?:_\w+){0,3}_than) above exceed\w* (?:more|greater)_\w*_?than(?!_\W?\d)
-        高于 高出 多于 超出""",
+        高于 高出 多于 超出 大于 [多高]得多""",
         r"""lower(?=(?:_\w+){0,3}_than) below (?:less|fewer)_\w*_?than(?!_\W?\d) 低于 少于
-        不及""",
+        不及 小于 [少低]得多""",
     ),
     _compile_axis(
         "highest largest biggest greatest 最[高大多] 新高", "lowest smallest fewest 最[低小少] 新低"
@@ -109,6 +111,24 @@ _AXES = (
         r"(?:a|per|each|every)_day daily 每[天日] 日均",
         is_common=True,
     ),
+    _compile_axis(r"mandatory compulsory 强制", r"optional voluntar\w+ 自愿 可选"),
+    _compile_axis(r"permanent\w* 永久", r"temporar\w+ 暂时 临时"),
+    _compile_axis(r"majority 多数 大部分", r"minority 少数 小部分"),
+    _compile_axis(r"unanimous\w* universally 一致", r"mixed divided 褒贬不一 分歧"),
+    _compile_axis(r"reliabl[ey] dependable (?<!不)可靠", r"unreliable hit.or.miss erratic patchy"),
+    _compile_axis(r"common(?:ly)? frequent\w* often 常见 经常 频繁", r"rare\w* seldom 罕见 很少"),
+    _compile_axis(r"ample abundant plent\w+ 充[足裕] 过剩", r"scarc\w+ shortages? 短缺 紧缺 匮乏"),
+    _compile_axis(r"safer? 更安全", r"dangerous unsafe riskier 危险"),
+    _compile_axis(r"legal(?:ly)? lawful 合法", r"illegal\w* unlawful 非法 违法"),
+    _compile_axis(r"guilty convicted 有罪", r"acquitted innocent 无罪"),
+    _compile_axis(r"hir(?:e[sd]?|ing) 招聘 扩招", r"la(?:y|id|ying)_off layoffs? fired 裁员 解雇"),
+    _compile_axis(r"resum\w+ restart\w* 恢复 重启", r"suspend\w* halt\w* paus\w+ 暂停 叫停 中止"),
+    _compile_axis(r"thicker 更厚", r"thinner slimmer 更薄"),
+    _compile_axis(r"louder noisier 更吵", r"quieter 更安静"),
+    _compile_axis(r"warmer hotter 偏[暖热] 升温", r"colder cooler 偏[冷凉] 降温"),
+    _compile_axis(r"older oldest 更年长", r"younger youngest 更年轻"),
+    _compile_axis(r"inflows? 流入", r"outflows? 流出", is_common=True),
+    _compile_axis(r"indoors? 室内", r"outdoors? 室外 户外"),
     _compile_axis(r"north\w* 北[极部方]", r"south\w* 南[极部方]"),
 )
 _NEGATION = re.compile(
@@ -122,6 +142,19 @@ _DENIAL = re.compile(
     r"(?:\b(?:not|never|(?:declined|refused|failed|yet) to|no longer|[Nn]o(?= [a-z]))|n['’]t)"
     r"(?: (?:yet|be|been|have|\w+ly))* (?!only|just|until)([a-z]{3,})"
     r"|(?:[尚并还暂从]未|没有|不会|不再|无法|未能|不能|并不|不予|未(?![来能]))(?:直接|正式|对外)?(\w\w)"
+)
+_FLAT_DENIAL = re.compile(
+    r"\b(?:not(?! only| just| until)|never|cannot|no(?= [a-z]))\b|\b[a-z]+n['’]t\b"
+    r"|[尚并还暂从均]未|没有|不[会再能予在含]|无法|未能|并不|并非|不包括|不支持"
+)
+# Words whose sense a faithful sentence may give with a "not".
+_IMPLIED_DENIAL = re.compile(
+    r"\b(?:only|instead|rather|still|remain\w*|until|free|unl\w+|un\w+(?:able|n)|\w+less"
+    r"|stop\w*|end(?:s|ed)?|ban(?:s|ned)?|drop\w*|remov\w+|miss(?:e[sd]|ing)?|avoid\w*|prevent\w*"
+    r"|reject\w*|doubt\w*|nothing|nobody|hard|difficult|too|same|away|forgo\w*|whether|if|less"
+    r"|lost)\b"
+    r"|[仅只仍免难停禁少]|非(?!常)|取消|放弃|避|拒",
+    re.IGNORECASE,
 )
 _MIN_SHARED = 2  # by `weigh`, for two clauses to be about the same thing
 
@@ -140,12 +173,20 @@ def find_opposite(claim: Claim) -> Iterator[Difference]:
             for text, statement in places:
                 other = next(filter(None, (each.search(text) for each in axis.poles)), None)
                 if other and not _NEGATION.search(text.replace(other[0], " ")):
+                    if not find_figures(clause) and _both_contrast(axis, claim, statement):
+                        continue
                     reason = msg(
                         "It says “{words}” where the source says “{other}”.",
                         words=word[0],
                         other=other[0],
                     )
                     yield Difference(reason, word[0], statement)
+
+
+def _both_contrast(axis: _Axis, claim: Claim, statement: Statement) -> bool:
+    """Tell whether a sentence and its source each go both ways, as in "pay fell as it grew"."""
+    texts = (claim.text, statement.text)
+    return all(sum(bool(pole.search(text)) for pole in axis.poles) > 1 for text in texts)
 
 
 def _find_counterparts(clause: str, axis: _Axis, claim: Claim) -> list[tuple[str, Statement]]:
@@ -189,6 +230,40 @@ def find_negation(claim: Claim) -> Iterator[Difference]:
         for found in _find_denied(claim.text, source.text):
             reason = msg("It says “{words}”, and the source denies no such thing.", words=found[0])
             yield Difference(reason, found[0], source)
+
+
+def find_turned_clause(claim: Claim) -> Iterator[Difference]:
+    """Find a clause that only one side denies, even if it is reworded or translated."""
+    closest = find_closest(claim.text, claim.statements, margin=0.5)
+    if not claim.is_cited or not closest:
+        return
+    source = closest[0]
+    if weigh(find_shared(claim.text, source.text)) < 1.5 * _MIN_SHARED:
+        return
+    if not _may_deny(claim.text):
+        others = [each.text for each in closest[1:]]
+        for words in _list_denials(source.text, claim.text, others):
+            reason = msg("The source says “{words}”, and this does not.", words=words)
+            yield Difference(reason, "", source)
+    elif not any(_may_deny(each.text) for each in claim.statements):
+        for words in _list_denials(claim.text, source.text, []):
+            reason = msg("It says “{words}”, and the source denies no such thing.", words=words)
+            yield Difference(reason, words, source)
+
+
+def _may_deny(text: str) -> bool:
+    return bool(_NEGATION.search(text) or _IMPLIED_DENIAL.search(text))
+
+
+def _list_denials(text: str, other: str, affirming: Sequence[str]) -> Iterator[str]:
+    """Yield each denial whose matter the other text has, and can have from nowhere else."""
+    for clause in split_clauses(text):
+        if found := _FLAT_DENIAL.search(clause):
+            denied = clause[found.start() :]
+            rest = " ".join([text.replace(denied, " "), *affirming])
+            shared = weigh(find_shared(denied, other) - find_shared(rest, other))
+            if shared >= max(1, weigh(find_terms(denied)) / 4):
+                yield denied
 
 
 def _find_denied(text: str, other: str) -> Iterator[re.Match[str]]:

@@ -17,7 +17,8 @@ from publisher.domain.text import shorten
 from publisher.i18n import msg
 
 _PLAN = re.compile(
-    r"(?<![Yy]ou )\b(?:will|would|could|might|may(?! \d)|should"
+    r"(?<![Yy]ou )\b(?:will|would|could(?! (?:not|only|barely|hardly|\w+ little))|might"
+    r"|may(?! \d)|should"
     r"|(?:plan|aim|hope|intend|expect|want|prepar|seek"
     r"|propos|promis|pledg|look)\w* to|(?:is|are|was|were) (?:set|due|going|likely|scheduled|slated"
     r"|poised|about) to|considering|in (?:\w+ )?talks to|expects?)\b|(?<=\w)(?<![Yy]ou)['’]ll\b"
@@ -29,6 +30,7 @@ _HEDGE = re.compile(
     r"\b(?:will|would|could|might|may|can|should|if|to be|plan\w*|aim\w*|hop\w+|inten\w+|expect\w*"
     r"|want\w*|prepar\w+|seek\w*|propos\w+|promis\w+|pledg\w+"
     r"|(?:set|due|going|about|ready|is|are) to"
+    r"|tipped|rumou?r\w*|reportedly|poised|eyes|mull\w*|weigh\w*"
     r"|likely|schedul\w+|slated|consider\w*|talks|forecast\w*|predict\w*|project\w+|target\w*|goal"
     r"|agree\w*|decid\w+|next|upcoming|future|possib\w+|soon|estimat\w+|not|yet|warn\w*)\b|['’]ll\b"
     r"|n['’]t\b|计划|规划|拟|预[计期测定告]|有望|打算|准备|将|可[能以望]|力争|争取|考虑|筹|或|目标|希望"
@@ -54,6 +56,26 @@ _PAST = re.compile(
     rf"\b(?:[a-z]{{2,}}[a-df-z]ed|{'|'.join(_PRESENT)})\b"
 )
 _VERB = re.compile(r"(?: (?:also|then|soon|now|be|able|to|\w+ly))* ([a-z]+)")
+# Words by which a sentence insists that a matter is settled, and by which a source leaves it open.
+_SETTLED = re.compile(
+    r"\b(?:confirm(?:s|ed)|committed|definite\w*|certain(?:ly| to)|prove[dn]|guarantee[sd]|granted"
+    r"|officially|finali[sz]ed|signed|approved|secured|concluded|decided"
+    r"|established that|conclusive\w*|(?:has|have) (?:now |already )(?:been )?\w+)\b"
+    r"|证实|证明|确认|确定|敲定|签约|获批|必将|必然|肯定|一定会|断定|已经?(?![有知])",
+    re.IGNORECASE,
+)
+_OPEN = re.compile(
+    r"\b(?:may(?! \d)|might|could|possibl[ey]|potential(?:ly)?|perhaps|probably|presumably|likely"
+    r"|apparently|reportedly|allegedly|rumou?r\w*|unclear|suggests?|(?:seem|appear)s? to"
+    r"|hop(?:es?|ing)"
+    r"|weighing|considering|in (?:\w+ )?talks|applied for|propos(?:es|ed|al)"
+    r"|expected to|plans? to)\b"
+    r"|可能|或许|或将|也许|有望|似乎|疑似|据传|传闻|希望|考虑|计划(?![的，。、])"
+    r"|(?<![模虚比])拟|打算|预计|申请|洽谈|还未|尚未|力争|争取|探索"
+)
+_SOURCE_SETTLED = re.compile(
+    rf"{_SETTLED.pattern}|\b(?:already|announced|agreed|found|showed)\b", re.IGNORECASE
+)
 _MIN_SHARED = 1.5  # by `weigh`
 
 
@@ -80,6 +102,35 @@ def find_plan_told_as_done(claim: Claim) -> Iterator[Difference]:
                 words=plans[0][0],
             )
             yield Difference(reason, done[0], plans[0][1])
+
+
+def find_doubt_told_as_settled(claim: Claim) -> Iterator[Difference]:
+    """Find a clause that calls a matter settled, where its source sentence leaves it open."""
+    for clause in split_clauses(claim.text) if claim.is_cited else ():
+        settled = _SETTLED.search(clause)
+        if not settled or _HEDGE.search(clause[: settled.start()]) or _OPEN.search(clause):
+            continue
+        closest = find_closest(clause, claim.statements)
+        if not closest or any(_SOURCE_SETTLED.search(each.text) for each in closest):
+            continue
+        doubts = [_find_doubt(clause, each) for each in closest]
+        if doubts[0] and (all(doubts) or closest[0].language != claim.language):
+            reason = msg(
+                "It tells as done what the source has only as a plan or possibility: “{words}”.",
+                words=doubts[0],
+            )
+            yield Difference(reason, settled[0], closest[0])
+
+
+def _find_doubt(clause: str, statement: Statement) -> str | None:
+    """Return the words by which a statement leaves a clause's matter open, if it does."""
+    for part in split_clauses(statement.text):
+        if doubt := _OPEN.search(part):
+            rest = statement.text[statement.text.index(part) :]
+            shared = weigh(find_shared(clause, rest))
+            if shared >= max(1, weigh(find_shared(clause, statement.text)) / 2):
+                return shorten(part[doubt.start() :], 60)
+    return None
 
 
 def _says_done(text: str) -> bool:

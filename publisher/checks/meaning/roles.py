@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, filterfalse
 
 from publisher.checks.meaning.claim import Claim, Difference
 from publisher.checks.parties import Party
@@ -11,6 +11,7 @@ from publisher.checks.statements import (
     find_closest,
     find_shared,
     find_terms,
+    is_figure,
     split_clauses,
     split_statements,
     weigh,
@@ -28,6 +29,8 @@ _STANDS_IN = re.compile(
     r"|[他她它该其]|公司|我们",
     re.IGNORECASE,
 )
+_PERSONAL = re.compile(r"\b(?:he|she|his|her)\b|(?<!其)[他她]", re.IGNORECASE)
+_MAX_DEEDS = 8  # in one sentence
 _MIN_SHARED = 2  # by `weigh`
 _REACH = {"en": 16, "zh": 6}  # characters on each side of a name that show its part
 
@@ -64,6 +67,47 @@ def _compare(one: Party, other: Party, statement: Statement, claim: Claim) -> It
             is_alike = statement.language == claim.language and shared >= 0.5 and is_direct
             if is_alike or (_TOWARDS.search(ours) and _TOWARDS.search(theirs)):
                 yield True
+
+
+def find_exchanged_names(claim: Claim) -> Iterator[Difference]:
+    """Find two names in separate clauses, each with what the source says of the other."""
+    ours = _list_deeds(claim.text, claim)
+    theirs = [(x, each) for each in claim.statements for x in _list_deeds(each.text, claim)]
+    for (one, first), (other, second) in combinations(ours, 2):
+        of_one = [(deed, each) for (party, deed), each in theirs if party.is_among([one])]
+        of_other = [deed for (party, deed), _ in theirs if party.is_among([other])]
+        if one.is_among([other]) or one.kind != other.kind or not (of_one and of_other):
+            continue
+        deeds = [deed for deed, _ in of_one]
+        gains = (
+            _measure_fit(first, of_other) - 2 * _measure_fit(first, _list_mentions(one, claim)),
+            _measure_fit(second, deeds) - 2 * _measure_fit(second, _list_mentions(other, claim)),
+        )
+        if min(gains) >= 1 and max(gains) >= _MIN_SHARED:
+            reason = msg(
+                "The source seems to have {name} and {other} the other way round.",
+                name=one.name,
+                other=other.name,
+            )
+            yield Difference(reason, one.name, of_one[0][1])
+
+
+def _list_deeds(text: str, claim: Claim) -> list[tuple[Party, str]]:
+    """List each name that is alone in its clause, with the rest of that clause."""
+    named = ((claim.parties.find(clause), clause) for clause in split_clauses(text))
+    deeds = [(x[0], clause.replace(x[0].name, " ")) for x, clause in named if len(x) == 1]
+    return deeds[:_MAX_DEEDS]
+
+
+def _list_mentions(party: Party, claim: Claim) -> list[str]:
+    """List the source's clauses that name a party, alone or with others."""
+    clauses = (clause for each in claim.statements for clause in split_clauses(each.text))
+    return [each for each in clauses if party.is_among(claim.parties.find(each))]
+
+
+def _measure_fit(deed: str, others: list[str]) -> float:
+    """Weigh the words that a deed shares with the likest of others. Figures have their own rule."""
+    return max(weigh(filterfalse(is_figure, find_shared(deed, each))) for each in others)
 
 
 def find_replaced_name(claim: Claim) -> Iterator[Difference]:
@@ -112,7 +156,8 @@ def _is_named(party: Party, statement: Statement, claim: Claim) -> bool:
     named = claim.parties.find(statement.text)
     opening = statement.text[: named[0].start] if named else statement.text
     has_own_subject = bool(named) and len(opening) < 40 and not _STANDS_IN.search(opening)
-    return not has_own_subject and any(find_terms(party.name) & find_terms(x) for x in texts)
+    may_refer_back = not has_own_subject or bool(_PERSONAL.search(statement.text))
+    return may_refer_back and any(find_terms(party.name) & find_terms(x) for x in texts)
 
 
 def _has_same_part(

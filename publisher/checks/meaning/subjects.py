@@ -8,8 +8,10 @@ from itertools import pairwise
 
 from publisher.checks.meaning.claim import Claim, Difference
 from publisher.checks.statements import (
+    Statement,
     are_near,
     find_figures,
+    find_shared,
     find_terms,
     is_figure,
     split_clauses,
@@ -45,6 +47,8 @@ def find_misplaced_figure(claim: Claim) -> Iterator[Difference]:
             if rival.measure != figure.measure or are_near(rival.term, figure.term):
                 continue
             given = [each for each in claimed if are_near(each.term, rival.term)]
+            if not given and _follows_own_statement(claim, figure, statement):
+                continue
             is_translated = statement.language != claim.language
             if all(
                 _is_exchanged(figure, given, own, rival)
@@ -58,6 +62,15 @@ def find_misplaced_figure(claim: Claim) -> Iterator[Difference]:
                     other=rival.shown,
                 )
                 yield Difference(reason, figure.shown, statement)
+
+
+def _follows_own_statement(claim: Claim, figure: _Measurement, rival: Statement) -> bool:
+    """Tell whether a sentence is far more like a statement with its figure than like a rival's."""
+    holders = [each for each in claim.statements if figure.term in each.terms]
+    rivals, *own = (
+        weigh(find_shared(claim.text, each.text) - {figure.term}) for each in (rival, *holders)
+    )
+    return max(own, default=0) >= 2 * rivals + 2
 
 
 def _weigh_words(

@@ -95,6 +95,13 @@ _SIZES: dict[str, dict[float, str]] = {
         1e12: "tb,tib,terabyte",
         1e15: "pb,petabyte",
     },
+    "computing speed": {
+        1: "次浮点运算,次浮点计算,flops",
+        1e9: "gflops,gigaflop",
+        1e12: "tflops,teraflop",
+        1e15: "pflops,petaflop",
+        1e18: "eflops,exaflop",
+    },
     "bit rate": {1e3: "kbps", 1e6: "mbps", 1e9: "gbps"},
     "frequency": {1: "赫兹,hz,hertz", 1e3: "千赫,khz", 1e6: "兆赫,mhz", 1e9: "吉赫,ghz"},
     "power": {
