@@ -8,6 +8,7 @@ from zlib import crc32
 
 from publisher.checks.contract import CheckInput
 from publisher.checks.names import find_chinese_names
+from publisher.checks.proof import needs_proof
 from publisher.checks.sentences import Sentence, refers_back
 from publisher.domain.text import detect_language
 
@@ -108,8 +109,9 @@ def plant_errors(article: CheckInput, sentences: Sequence[Sentence]) -> list[Pla
         for each in (*sentences[start:], *sentences[:start])
         if each.place in ("paragraph", "item") and not refers_back(each)
     ]
-    # An opinion stays an opinion when it is reversed, so prefer what cites a source.
-    candidates = [each for each in candidates if each.citations] or candidates
+    # An opinion stays an opinion when it is reversed, so only facts are altered.
+    cited = [each for each in candidates if each.citations]
+    candidates = cited or [each for each in candidates if needs_proof(article, each)]
     planted: list[PlantedError] = []
     for alter in ALTERATIONS:
         for sentence in candidates:

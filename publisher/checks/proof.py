@@ -209,7 +209,8 @@ def _is_unrelated(article: CheckInput, sentence: Sentence, words: Sequence[Sourc
     Across languages terms say nothing, so only figures and names can confirm a proof.
     """
     text, wanted = " ".join(each.text for each in words), _stems(sentence.shown)
-    if len(wanted) < _MIN_TERMS or detect_language(text) != detect_language(sentence.shown):
+    is_short = sum(not term.isdigit() for term in wanted) < _MIN_TERMS
+    if is_short or detect_language(text) != detect_language(sentence.shown):
         return False
     shared = len(wanted & _stems(text))
     rivals = _list_spans(article.similar_passages(sentence, 1))

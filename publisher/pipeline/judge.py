@@ -110,7 +110,11 @@ class Batch:
             ] + [len(entries)]
             entries.insert(places[crc32(error.text.encode()) % len(places)], error)
         listed = dict(enumerate(entries, 1))
-        opinions = [n for n, each in listed.items() if not needs_proof(article, _original(each))]
+        opinions = [
+            n
+            for n, each in listed.items()
+            if isinstance(each, Sentence) and not needs_proof(article, each)
+        ]
         return cls(article, listed, select_passages(article, sentences, divisor), opinions)
 
     @property
@@ -178,7 +182,10 @@ class Batch:
             if n in reasons:
                 results.append(doubt(self.article, sentence, shorten(one_line(reasons[n]), 300)))
             elif n in verdicts.supported:
-                results.append(confirm_proof(self.article, sentence, verdicts.supported[n]))
+                found = confirm_proof(self.article, sentence, verdicts.supported[n])
+                # It could have been called an opinion, so unconfirmed proof makes it only that.
+                if isinstance(found, Proof) or n not in self.may_be_opinion:
+                    results.append(found)
             elif n not in self.may_be_opinion:
                 reason = msg("The checker took it for an opinion, and gave no proof of its facts.")
                 results.append(doubt(self.article, sentence, reason))

@@ -136,7 +136,7 @@ def test_a_line_of_code_is_shown_as_typed_and_leads_to_the_editor(harness, mei):
 )
 def test_a_doubted_row_is_marked_and_dropping_it_leaves_a_table(harness, mei, nth, cells):
     page = mei.get(written(harness, TABLE)[1])
-    assert page.texts("//table//*[@class='doubted']") == ["Plan 2031", "Price", "Basic", "$99 1.1"]
+    assert page.texts("//tr[@class='doubted']/*") == ["Plan 2031", "Price", "Basic", "$99 1.1"]
 
     assert page.press("Drop", nth).texts("//article//th | //article//td") == cells
 

@@ -10,7 +10,7 @@ from publisher.domain.errors import Refused
 from publisher.domain.posts import Content
 from publisher.i18n import translate
 from publisher.storage.review import NewRevision
-from tests.support.agents import parse_sentences
+from tests.support.agents import parse_sentences, without_marks
 
 REST = " They cross the bay twice an hour, in any weather." * 6 + "\n"
 WRONG = Content("Ferries", f"The town bought 12 ferries.{REST}")
@@ -84,7 +84,7 @@ def test_it_follows_a_mended_sentence(harness):
     def doubt_only_the_body(chat):
         verdicts = harness.agents.verdicts(chat)
         for n, text in parse_sentences(chat).items():
-            if text == "It is a hoax.":
+            if without_marks(text) == "It is a hoax.":
                 verdicts["unsupported"].append({"n": n, "reason": "No source says so."})
         return verdicts
 

@@ -123,6 +123,7 @@ def test_an_article_keeps_only_the_files_that_it_cites(harness):
     )
     said = f"The third file {'goes on and on ' * 12}[S3]. No file says this [S9]."
     harness.model.respond = lambda c: said if find_role(c) == "probe" else harness.agents(c)
+    harness.agents.checker = lambda chat: harness.agents.verdicts(chat, "No file")
     [article] = harness.articles(harness.run())
 
     assert (article.status, article.title) == ("review", "Our *notes*")

@@ -47,12 +47,12 @@ def test_invented_news_is_flagged_and_real_news_is_not(real_data):
     assert (tallies["real, number flag"].hits, tallies["real, number flag"].total) == (0, 184)
 
 
-@pytest.mark.parametrize(("doubts", "caught"), [([], 0), (["gained"], 1)])
+@pytest.mark.parametrize(("doubts", "caught"), [([], 0), (["acquired"], 1)])
 def test_the_models_verdicts_are_counted_against_the_labels(harness, doubts, caught):
     harness.configure({})
     harness.agents.checker = lambda chat: harness.agents.verdicts(chat, *doubts)
     source = make_document("Ferries", "The old ferry no longer sails from Bergen.")
-    labels = [Label("Bergen has gained a ferry.", "negation"), Label("A ferry has gone.", None)]
+    labels = [Label("Bergen has acquired a ferry.", "negation"), Label("A ferry has gone.", None)]
     content = Content("", " ".join(label.text for label in labels))
     agents = AgentFactory(harness.services, StepSettings(name="check"), Journal())
 

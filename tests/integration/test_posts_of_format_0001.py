@@ -11,6 +11,7 @@ from tests.support.web import DROP, Reply
 from tests.support.wordpress_posts import content_without_stamp, writes_a_post
 
 AS_IN_0001 = """
+    DROP TABLE checker_records;
     DROP INDEX ix_deliveries_watch_at;
     ALTER TABLE deliveries DROP site;
     ALTER TABLE deliveries DROP unconfirmed;

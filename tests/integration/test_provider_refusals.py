@@ -181,7 +181,7 @@ def test_a_headline_that_a_filter_refuses_is_dropped(harness, provider, reply):
 def test_a_task_refused_as_too_long_is_given_less_to_read(harness, provider, reply):
     news = NewsFeed(harness.site, "long", HEADLINES)
     for number, headline in enumerate(HEADLINES):
-        paragraphs = [f"{headline}, part {n}. {'The work goes on. ' * 20}" for n in range(8)]
+        paragraphs = [f"{headline}, part {n}. {'Readers follow it. ' * 20}" for n in range(8)]
         harness.site.serve(f"/long/{number}", article_page(headline, paragraphs))
     harness.configure(topics=1, sources=[news.url])
     longest = {}

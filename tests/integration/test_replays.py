@@ -90,12 +90,13 @@ def test_an_honest_article_from_two_languages_reaches_the_editor_whole_and_unfla
     assert all(each.url in staged for each in harness.store.articles.sources(article.id))
 
 
-def test_a_revision_argues_the_editors_view_and_loses_the_date_that_the_writer_worked_out(
+def test_a_revision_argues_the_editors_view_and_loses_the_sentence_that_the_checker_doubts(
     harness, replay, editor
 ):
     article, agents = replay("en"), harness.agents
     agents.reviser = lambda _: reply("en", "reviser.md")
     agents.publisher = lambda _: reply("en", "publisher-2.json")
+    agents.checker = lambda chat: agents.verdicts(chat, "2040s")
     agents.mender = lambda _: reply("en", "mender.json")
 
     assert editor.revise(article.id, VIEW).status == "done"
