@@ -184,17 +184,30 @@ def _take_second_look(
 
     A confirmed proof settles such a doubt, and so does the model's own flag on the sentence.
     """
-    proofs = verdicts.proofs
-    settled = {proof.sentence for proof in proofs}
-    settled |= {flag.sentence for flag in verdicts.flags if flag.kind == UNSUPPORTED}
-    flags = [flag for flag in by_code if not (flag.about_wording and flag.sentence in settled)]
+    proofs = {proof.sentence: proof for proof in verdicts.proofs}
+    doubted = {flag.sentence for flag in verdicts.flags if flag.kind == UNSUPPORTED}
+    flags = [
+        flag
+        for flag in by_code
+        if not flag.about_wording
+        or not (flag.sentence in doubted or _settles(proofs.get(flag.sentence), flag))
+    ]
     if not proofs:
         return flags
     from publisher.checks.repointing import flag_wrong_citations
 
-    miscited = {flag.sentence for flag in flags if flag.kind == "citation"}
-    wrong = flag_wrong_citations(check_input, proofs)
-    return flags + [flag for flag in wrong if flag.sentence not in miscited]
+    # Its figures were confirmed in the proof, so the citation is all that is wrong with it.
+    wrong = {flag.sentence: flag for flag in flag_wrong_citations(check_input, verdicts.proofs)}
+    flags = [f for f in flags if not (f.sentence in wrong and f.kind in ("citation", "number"))]
+    return [*flags, *wrong.values()]
+
+
+def _settles(proof: Proof | None, flag: Flag) -> bool:
+    """Tell whether a proof answers a doubt. One about a speaker needs that speaker's name."""
+    if proof is None or flag.kind != "speaker":
+        return proof is not None
+    text = " ".join(each.text for each in proof.words)
+    return any(part in text for part in flag.doubted.split())
 
 
 def _check_content(

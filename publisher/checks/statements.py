@@ -29,6 +29,7 @@ from publisher.domain.text import (
 )
 
 MAX_PASSAGES = 8  # compared with one sentence
+MAX_SENTENCES = 1_000  # of an article, compared with their sources for speaker and meaning
 MAX_STATEMENTS = 60  # compared with one sentence
 MAX_CHARACTERS = 600  # compared, of one sentence
 _MAX_CACHED = 4096
@@ -182,7 +183,7 @@ class SourceStatements:
 
     def list_claims(self) -> Iterator[tuple[Sentence, str, list[Statement]]]:
         """Yield each sentence of prose, its words, and the statements that it may rest on."""
-        for sentence in self._article.sentences:
+        for sentence in self._article.sentences[:MAX_SENTENCES]:
             text = sentence.shown[:MAX_CHARACTERS]
             if sentence.place == "row" or text.endswith(("?", "？")):
                 continue

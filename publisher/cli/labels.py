@@ -22,6 +22,7 @@ _LABELS: dict[str, str] = {label: label for label in (
     msg("checker"), msg("tutor"), msg("assistant"), msg("planner"), msg("researcher"),
     # The names and texts of a journal's events
     msg("turn"), msg("call"), msg("choice"), msg("batch"), msg("preflight"), msg("evidence"),
+    msg("proofs"),
     msg("offered"), msg("first check"), msg("last check"), msg("mend"), msg("revision"),
     msg("restart"), msg("cover"), msg("picture"), msg("notes"), msg("sources"),
     msg("prompt"), msg("instructions"), msg("task"), msg("reasoning"), msg("text"),

@@ -79,7 +79,9 @@ def check_by_model(
         results: list[Flag | Proof] = []
         for number, start in enumerate(range(0, len(sentences), size), 1):
             batch = Batch.build(article, sentences[start : start + size], divisor)
-            results += _judge_batch(batch, agents, render_prompt, branch.within(f"batch {number}"))
+            # Not "batch N": under that key, older journals hold a request of another form.
+            own = branch.within(f"proofs {number}")
+            results += _judge_batch(batch, agents, render_prompt, own)
         return results
 
     with ThreadPoolExecutor(1) as background:

@@ -2,6 +2,10 @@
 
 import pytest
 
+from publisher.articles.reports import ReportBuilder
+from publisher.checks.contract import CheckInput
+from publisher.domain.flags import Flag, Proof, Report, SourceWords
+from publisher.domain.posts import Content
 from tests.support.agents import (
     Agents,
     find_planted,
@@ -152,3 +156,27 @@ def test_an_uncited_sentence_in_another_language_gets_its_passage(harness, write
     editor.edit(article, markdown=f"{BUILT}\n\n运营方打算明年春天再订购几艘船。\n")
 
     assert "S1.3" in parse_passages(harness.agents.chats("checker")[-1])
+
+
+@pytest.mark.parametrize(
+    ("words", "kinds"), [("Okafor said so.", ["speaker"]), ("Berg said so.", [])]
+)
+def test_a_proof_clears_a_doubt_about_the_speaker_only_if_it_names_them(words, kinds):
+    content = Content("", sentence := "Crews were not asked, Tomas Berg said.")
+    by_code = Report(
+        (Flag("speaker", sentence, "Another said it.", "Tomas Berg", about_wording=True),)
+    )
+    known = Report(judged=(sentence,), proofs=(Proof(sentence, (SourceWords(None, words),)),))
+
+    report = ReportBuilder(CheckInput(content), None).build_report(content, known, by_code=by_code)
+
+    assert [flag.kind for flag in report.flags] == kinds
+
+
+def test_a_request_that_an_earlier_release_left_unanswered_is_not_sent_again(harness, write):
+    """Its numbering and its form of answer differ, so its verdicts would be misread."""
+    run = harness.store.articles.get(write(BUILT, FARES, MORE)).run_id
+
+    keys = [entry.key for entry in harness.store.runs.entries(run, ("prompt",))]
+
+    assert any("first check/" in key for key in keys) and not any("/batch " in key for key in keys)

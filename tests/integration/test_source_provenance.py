@@ -23,7 +23,7 @@ ADVISORIES = {
 }
 REPORT = [
     "The harbour town put its first hydrofoils into service today, the mayor told reporters.",
-    "The old ferries will be sold, and the crossing now takes about half as long as it did, which matters.",
+    "The old ferries will be sold, and the crossing now takes half as long, which matters.",
 ]
 
 

@@ -15,9 +15,10 @@ from publisher.checks.meaning.roles import (
 )
 from publisher.checks.meaning.subjects import find_misplaced_figure
 from publisher.checks.parties import Parties
-from publisher.checks.statements import SourceStatements
-from publisher.domain.flags import Flag
+from publisher.checks.statements import MAX_SENTENCES, SourceStatements
+from publisher.domain.flags import UNCHECKED, Flag
 from publisher.domain.text import detect_language
+from publisher.i18n import msg
 
 _RULES = (
     find_misplaced_figure,
@@ -50,3 +51,9 @@ def check_meaning(article: CheckInput) -> Iterator[Flag]:
             passage = found.statement.passage
             flag = article.flag("meaning", sentence, found.reason, found.doubted, passage)
             yield replace(flag, about_wording=True)
+    if len(article.sentences) > MAX_SENTENCES:
+        reason = msg(
+            "Speakers and meaning were compared for only the first {limit:,} sentences.",
+            limit=MAX_SENTENCES,
+        )
+        yield Flag(UNCHECKED, "", reason, "meaning")
