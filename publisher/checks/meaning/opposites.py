@@ -152,7 +152,7 @@ _IMPLIED_DENIAL = re.compile(
     r"\b(?:only|instead|rather|still|remain\w*|until|free|unl\w+|un\w+(?:able|n)|\w+less"
     r"|stop\w*|end(?:s|ed)?|ban(?:s|ned)?|drop\w*|remov\w+|miss(?:e[sd]|ing)?|avoid\w*|prevent\w*"
     r"|reject\w*|doubt\w*|nothing|nobody|hard|difficult|too|same|away|forgo\w*|whether|if|less"
-    r"|lost)\b"
+    r"|lost|keep\w*|kept|block\w*|halt\w*|cancel\w*)\b"
     r"|[仅只仍免难停禁少]|非(?!常)|取消|放弃|避|拒",
     re.IGNORECASE,
 )
