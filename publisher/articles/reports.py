@@ -213,7 +213,7 @@ def _settles(proof: Proof | None, flag: Flag) -> bool:
 def _check_content(
     template: CheckInput, content: Content, plugin_checks: Mapping[str, Check] | None = None
 ) -> Report:
-    """Run the built-in checks, and any that plugins `plugin_checks`, on this content."""
+    """Run the built-in checks, and those of plugins, on this content."""
     from publisher.checks.report import run_code_checks  # Its patterns are slow to compile.
 
     return run_code_checks(replace(template, content=content), plugin_checks)

@@ -83,10 +83,11 @@ def _look_up_spans(article: CheckInput, citation: Citation, letters: str) -> lis
 
 def needs_proof(article: CheckInput, sentence: Sentence) -> bool:
     """Tell whether a sentence has a citation, figure, name or quotation, so is no opinion."""
+    if sentence.citations:
+        return True
     # Against no words at all, each figure, name and quotation is flagged.
     alone = _against(article, sentence, [])
-    checks = (check_numbers, check_names, check_quotes)
-    return bool(sentence.citations) or any(any(check(alone)) for check in checks)
+    return any(any(check(alone)) for check in (check_numbers, check_names, check_quotes))
 
 
 def confirm_proof(article: CheckInput, sentence: Sentence, pointers: str) -> Proof | Flag:
@@ -100,8 +101,8 @@ def confirm_proof(article: CheckInput, sentence: Sentence, pointers: str) -> Pro
     if _is_unrelated(article, sentence, words):
         reason = msg("The words that the checker pointed to are about something else.")
         return doubt(article, sentence, reason, words=words)
-    words = _add_needed_neighbours(article, sentence, words)
-    missing = _find_missing(article, sentence, words) or _find_unnamed(article, sentence, words)
+    words, missing = _add_needed_neighbours(article, sentence, words)
+    missing = missing or _find_unnamed(article, sentence, words)
     if missing:
         reason = msg("The words that the checker pointed to lack “{words}”.", words=missing[0])
         return doubt(article, sentence, reason, missing[0], words)
@@ -153,8 +154,8 @@ def _find_missing(
 
 def _add_needed_neighbours(
     article: CheckInput, sentence: Sentence, words: list[SourceWords]
-) -> list[SourceWords]:
-    """Add each sentence nearby that holds a figure which the words lack.
+) -> tuple[list[SourceWords], list[str]]:
+    """Add each sentence nearby that holds a figure which the words lack, and list what still lacks.
 
     A date may be anywhere in the text that leads up to them. Any other figure must be in their
     own passages.
@@ -167,7 +168,7 @@ def _add_needed_neighbours(
             left = _find_missing(article, sentence, [*words, neighbour])
             if len(left) < len(missing) and sought >= set(missing) - set(left):
                 words, missing = [*words, neighbour], left
-    return words
+    return words, missing
 
 
 def _find_unnamed(
