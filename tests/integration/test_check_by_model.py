@@ -173,8 +173,8 @@ def test_a_proof_clears_a_doubt_about_the_speaker_only_if_it_names_them(words, k
     assert [flag.kind for flag in report.flags] == kinds
 
 
-def test_a_request_that_an_earlier_release_left_unanswered_is_not_sent_again(harness, write):
-    """Its numbering and its form of answer differ, so its verdicts would be misread."""
+def test_the_checks_request_is_not_journalled_under_an_earlier_releases_key(harness, write):
+    """A request left under that key has another numbering, so its verdicts would be misread."""
     run = harness.store.articles.get(write(BUILT, FARES, MORE)).run_id
 
     keys = [entry.key for entry in harness.store.runs.entries(run, ("prompt",))]
