@@ -67,6 +67,8 @@ def test_a_pair_of_marks_hides_what_is_between_them(opening, closing, newline):
         ("A.\n\nSECRET，这个就别往外说了。\n\nB.", "A.\n\nB."),
         ("A.\n\nSECRET，这个不方便写。\n\nB.", "A.\n\nB."),
         ("A.\n\nSECRET，你知道就行，别报。\n\nB.", "A.\n\nB."),
+        ("A.\n\nSECRET，不公开。\n\nB.", "A.\n\nB."),
+        ("A.\n\nSECRET 勿外传\n\nB.", "A.\n\nB."),
         ("A [otr] SECRET [/otr] B.", "A\n\nB."),
         ("A\n\n[otr] SECRET [otr] SECRET [/otr] SECRET [/otr] B.", "A\n\nB."),
         (
@@ -111,6 +113,7 @@ def test_an_unclear_mark_takes_all_that_it_might_cover(text, kept):
         "他们分别发表了论文，这些特别报道很受欢迎（未公开的另计）。",
         "The takeoff record stands. Lotr fans set the record straight, on the record.",
         "外观：很薄。\n内部：两块电池（内部代号海燕）。该工具仅供内部使用。",
+        "这家公司的估值一直不公开。",
         "【背景】以下 Office 版本。",
         "仅供内部参考\n\n（打开录音）全年营收增长。",
         "Prices fell off the record high of March.",

@@ -120,6 +120,7 @@ _PATTERNS = (
         r"|(?:do not|don't)\s(?:publish|print|quote)\s(?:this|me)",
     ),
     (MarkKind.PARAGRAPH, rf"{_RECORD}|{_OTR}|not for publication"),
+    (MarkKind.PARAGRAPH, rf"(?<=[,;。!? -]){_CHINESE}{_STOP}"),  # 估值十亿，不公开。
 )
 # Any mark has one of these, and looking for them first is far quicker.
 _HINT = re.compile(
