@@ -172,7 +172,7 @@ def _ask_and_write_home(
     answers = validate_answers(replace(given, language=given.language or get_terminal_language()))
     variables |= {variable: secret for variable, secret in answers.secrets.items() if secret}
     written = write_home(path, name, starter, answers, variables)
-    needs_model = starter in ("deep-dive", "report") and read_home(invocation).model is None
+    needs_model = starter in ("deep-dive", "report")
     for advice in list_remaining_setup(answers, variables, needs_model, _has_model(invocation)):
         invocation.tell(advice)
     return written

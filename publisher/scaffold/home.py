@@ -77,7 +77,7 @@ def list_remaining_setup(
 ) -> list[str]:
     """Return advice on the model settings and secrets that the user must still fill in."""
     advice: list[str] = []
-    if needs_model:
+    if needs_model and not has_model:
         advice.append(msg("This workflow needs a model. Fill in, and uncomment, LLM_* in .env."))
     elif not (answers.model or has_model) and "LLM_MODEL" not in variables:
         advice.append(
