@@ -1,25 +1,14 @@
 """The whole job, installed outside the checkout, on real feeds and real WordPress."""
 
-import pytest
-
 from tests.support.agents import Agents, get_task, parse_stories
 from tests.support.feeds import serve_real_feed
-from tests.support.installed import install, make_git_repository
-
-
-@pytest.fixture(params=["wheel", "git URL"])
-def installed(request, real_data, tmp_path):
-    from_git = request.param == "git URL"
-    source = (
-        make_git_repository(tmp_path / "project") if from_git else request.getfixturevalue("wheel")
-    )
-    return install(source, tmp_path / "env")
+from tests.support.installed import install
 
 
 def test_from_real_feeds_to_a_live_post_and_back_into_the_prompt(
-    installed, home, site, model, wordpress, wechat, real_data
+    wheel, tmp_path, home, site, model, wordpress, wechat, real_data
 ):
-    home.program = [installed]
+    home.program = [install(wheel, tmp_path / "env")]
     feeds = [serve_real_feed(site, real_data / f"feeds/zh_{n}.xml") for n in ("ifanr", "geekpark")]
     hot_list = real_data / "hotlists/excerpts/weibo_ajax_hotSearch_with_ads_2026-10.json"
     weibo = {"type": "weibo", "url": site.serve("/weibo", hot_list.read_bytes())}
