@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import cached_property
 from urllib.parse import urlencode
 
-from publisher.actions.read_counts import list_posts_without_reads
+from publisher.actions.missing_reads import list_articles_without_reads
 from publisher.actions.report import WorkflowReport, build_report
 from publisher.actions.runs import list_yes_no_questions
 from publisher.app import Services
@@ -159,11 +159,11 @@ class NotificationBuilder:
 
     def _missing_reads_lines(self) -> Iterator[NotificationLine]:
         """Yield lines that ask for the read counts of week-old posts that have none."""
-        if unread := list_posts_without_reads(self.services, self.workflow.name):
+        if unread := list_articles_without_reads(self.services, self.workflow.name):
             request = plural(
-                "Out for over a week with no reads: {count} post. Type them in or upload an "
+                "Out for over a week with no reads: {count} article. Type them in or upload an "
                 "export, so that the agents can learn from them.",
-                "Out for over a week with no reads: {count} posts. Type them in or upload an "
+                "Out for over a week with no reads: {count} articles. Type them in or upload an "
                 "export, so that the agents can learn from them.",
                 len(unread),
             )

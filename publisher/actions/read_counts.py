@@ -23,12 +23,10 @@ from publisher.readership.readings import correct_reading, new_subject_id
 from publisher.readership.tables.cells import parse_count
 from publisher.readership.tables.table import ReadsTable, SkippedRow
 from publisher.runs.renamed_workflows import describe_open_rename, load_last_known_workflow
-from publisher.storage.readership import UncountedPost
 
 _COUNTING_PERIOD = timedelta(days=31)  # WeChat counts an article for 30 days
 _MAX_LOOKBACK = timedelta(days=90)
 _MAX_POST_AGE = timedelta(days=30)
-_MIN_AGE_TO_ASK, _MAX_AGE_TO_ASK = timedelta(days=7), timedelta(days=60)
 
 
 @dataclass(frozen=True)
@@ -168,28 +166,6 @@ def set_several_reads(services: Services, typed: Mapping[tuple[int, str], str]) 
     for (article_id, destination), text in given.items():
         set_reads(services, article_id, text, destination or None)
     return len(given)
-
-
-def list_recent_posts_without_reads(services: Services, workflow: str) -> list[UncountedPost]:
-    """Return the articles that went out within the last week and have no read count yet."""
-    now = services.clock()
-    return services.store.readership.list_uncounted_posts(
-        workflow, (now - _MIN_AGE_TO_ASK, now), _folder_destinations(services)
-    )
-
-
-def list_posts_without_reads(
-    services: Services, workflow: str | None = None
-) -> list[UncountedPost]:
-    """Return the articles that went out 7 to 60 days ago and still have no read count.
-
-    With no workflow, all workflows are covered.
-    """
-    now = services.clock()
-    between = now - _MAX_AGE_TO_ASK, now - _MIN_AGE_TO_ASK
-    return services.store.readership.list_uncounted_posts(
-        workflow, between, _folder_destinations(services)
-    )
 
 
 def _parse_count(typed: str) -> int:

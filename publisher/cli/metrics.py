@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
+from publisher.actions.missing_reads import UncountedArticle, list_articles_without_reads
 from publisher.actions.read_counts import (
     SyncResult,
     TableImport,
     import_table,
-    list_posts_without_reads,
     list_sync_targets,
     set_reads,
     sync_read_counts,
@@ -37,7 +37,6 @@ from publisher.domain.errors import PublisherError
 from publisher.domain.readings import Reading
 from publisher.i18n import join, msg
 from publisher.readership.tables.table import SkippedRow, read_table
-from publisher.storage.readership import UncountedPost
 
 _MAX_ROWS, _MAX_SKIPPED_ROWS = 30, 20
 _all_workflows_option = click.option("--workflow", metavar="NAME", help="Default: every workflow.")
@@ -191,7 +190,7 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
     invocation.result = {
         "destinations": [_sync_result_to_json(services, each) for each in done],
         "matches": _matches_to_json(services, list_doubtful_matches(services, name)),
-        "unread": _unread_posts_to_json(services, list_posts_without_reads(services, name)),
+        "unread": _unread_posts_to_json(services, list_articles_without_reads(services, name)),
     }
     several = len({each.workflow for each in done}) > 1
     for each in done:
@@ -364,7 +363,7 @@ def _matches_to_json(services: Services, found: Sequence[DoubtfulMatch]) -> list
 
 
 def _unread_posts_to_json(
-    services: Services, unread: Sequence[UncountedPost]
+    services: Services, unread: Sequence[UncountedArticle]
 ) -> list[dict[str, object]]:
     """Return the posts that have no read count as JSON."""
     return [
@@ -374,7 +373,8 @@ def _unread_posts_to_json(
             "destination": each.destination,
             "since": format_iso_time(services, each.out_at),
         }
-        for each in unread
+        for article in unread
+        for each in article.posts
     ]
 
 

@@ -1,12 +1,12 @@
 """Reminds the editor of read counts that are missing or in doubt, after several commands."""
 
-from publisher.actions.read_counts import list_posts_without_reads
+from publisher.actions.missing_reads import list_articles_without_reads
 from publisher.actions.readings import (
     list_doubtful_matches,
 )
 from publisher.app import Services
 from publisher.cli.invocation import Invocation
-from publisher.i18n import msg
+from publisher.i18n import join, msg
 
 _MAX_POSTS = 5
 
@@ -23,10 +23,10 @@ def print_readership_reminders(
                 count=len(found),
             )
         )
-    if unread := list_posts_without_reads(services, workflow):
+    if unread := list_articles_without_reads(services, workflow):
         invocation.tell(
             msg(
-                "{count} post(s) went out over a week ago, and have no reads yet:",
+                "{count} article(s) went out over a week ago, and have no reads yet:",
                 count=len(unread),
             )
         )
@@ -35,8 +35,8 @@ def print_readership_reminders(
                 "  "
                 + msg(
                     "{article} at {destination}: {title}",
-                    article=each.article_id,
-                    destination=each.destination,
+                    article=each.id,
+                    destination=join(", ", (post.destination for post in each.posts)),
                     title=each.title,
                 )
             )

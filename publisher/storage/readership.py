@@ -14,11 +14,9 @@ from sqlalchemy import (
     Connection,
     bindparam,
     delete,
-    exists,
     func,
     or_,
     select,
-    union_all,
     update,
 )
 
@@ -43,16 +41,6 @@ class ReadingDate:
 
     id: int
     published: date | None
-
-
-@dataclass(frozen=True)
-class UncountedPost:
-    """An article that is out at a destination, with no reads known."""
-
-    article_id: int
-    title: str
-    destination: str
-    out_at: datetime
 
 
 class ReadingsTransaction:
@@ -231,26 +219,6 @@ class Readership:
         query = query.where(waiting, deliveries.c.resolution.is_(None))
         return [(from_row(Delivery, row), row.read_at) for row in self.db.rows(query)]
 
-    def list_uncounted_posts(
-        self, workflow: str | None, between: tuple[datetime, datetime], folders: Collection[str]
-    ) -> list[UncountedPost]:
-        """List the posts published within that period that have no read count, oldest first.
-
-        A copy in one of `folders` counts only if the article is out nowhere else.
-        """
-        copy = deliveries.c.destination.in_(folders)
-        there = or_(copy, readings.c.destination.in_([deliveries.c.destination, ""]))
-        counted = (readings.c.article_id == articles.c.id) & readings.c.reads.is_not(None) & there
-        out = _published_since(between[0])
-        which = out & (between[1] >= _OUT_AT) & ~exists().where(counted)
-        elsewhere = select(deliveries.c.article_id).where(out, ~copy)
-        which &= ~copy | articles.c.id.not_in(elsewhere.correlate(None))
-        if workflow:
-            which &= (articles.c.workflow == workflow).is_(True)  # Its index would lead astray.
-        columns = deliveries.c.article_id, articles.c.title, deliveries.c.destination
-        query = select(*columns, _OUT_AT.label("out_at")).join_from(deliveries, articles)
-        return self.db.all(UncountedPost, query.where(which).order_by(_OUT_AT, deliveries.c.id))
-
     def claim_sync(self, workflow: str, destination: str, until: datetime) -> Lease | None:
         """Take the lease on a readership sync, or return None if it is not due.
 
@@ -294,18 +262,6 @@ def _to_row(reading: Reading) -> dict[str, Any]:
     row = {name: value for name, value in vars(reading).items() if name != "id"}
     totals = {day.isoformat(): total for day, total in sorted(reading.totals.items())}
     return row | {"totals": totals, "reads": reading.reads, "doubtful": bool(reading.offered)}
-
-
-def _published_since(moment: datetime) -> ColumnElement[bool]:
-    """Return the SQL condition for deliveries that were published at or after `moment`.
-
-    It has two parts, since an index serves each and none serves `_OUT_AT`.
-    """
-    maybe = deliveries.c.status.in_((DeliveryStatus.LIVE, DeliveryStatus.MANUAL))
-    out = select(deliveries.c.id).where(maybe, _OUT).correlate(None)
-    seen = out.where(deliveries.c.live_at >= moment)
-    unseen = out.where(deliveries.c.live_at.is_(None), deliveries.c.changed_at >= moment)
-    return deliveries.c.id.in_(union_all(seen, unseen))
 
 
 def _build_candidate(

@@ -22,6 +22,7 @@ from publisher.storage.key_values import Breakers
 from publisher.storage.leases import Lease, LeaseHolder
 from publisher.storage.memories import Lessons, Memories
 from publisher.storage.messages import Messages
+from publisher.storage.missing_reads import MissingReads
 from publisher.storage.opening import locate_database, lock_data_folder, open_database
 from publisher.storage.pauses import Pauses
 from publisher.storage.pictures import Pictures
@@ -69,6 +70,7 @@ class Store:
         self.memories = Memories(database, clock)
         self.lessons = Lessons(database, clock)
         self.readership = Readership(database, clock)
+        self.missing_reads = MissingReads(database)
         self.archive = Archive(database)
         self.archive_imports = ArchiveImports(database, clock)
         self.search_index = SearchIndex(database)

@@ -5,7 +5,8 @@ from math import log
 
 import pytest
 
-from publisher.actions.read_counts import import_table, list_posts_without_reads, set_reads
+from publisher.actions.missing_reads import list_articles_without_reads
+from publisher.actions.read_counts import import_table, set_reads
 from publisher.actions.readings import accept_match
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content
@@ -267,16 +268,15 @@ def test_reads_are_asked_for_after_seven_days_until_they_are_typed_in(
     article = send()
     editor.add(Content("Never sent", "A draft.\n"))
     readers.wait(6.9)
-    assert list_posts_without_reads(harness.services) == []
+    assert list_articles_without_reads(harness.services) == []
 
     readers.wait(0.2)
-    assert [(u.article_id, u.destination) for u in list_posts_without_reads(harness.services)] == [
-        (article, "mp")
-    ]
+    [unread] = list_articles_without_reads(harness.services)
+    assert (unread.id, [post.destination for post in unread.posts]) == (article, ["mp"])
 
     set_reads(harness.services, article, "0")
     harness.work()
-    assert list_posts_without_reads(harness.services) == [] and readers.reads() == {article: 0}
+    assert list_articles_without_reads(harness.services) == [] and readers.reads() == {article: 0}
     assert editor.states(article)["mp"] == "live"
 
 

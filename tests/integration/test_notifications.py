@@ -9,12 +9,12 @@ from threading import Event
 import pytest
 
 from publisher.actions.doctor import run_diagnostics
+from publisher.actions.missing_reads import UncountedArticle
 from publisher.actions.notifications import CLAIM_DURATION, send_news
 from publisher.domain.errors import Fault, SettingsError
 from publisher.domain.states import DeliveryStatus
 from publisher.i18n import translate
 from publisher.notify.channel import Channel, Notification, NotificationLine
-from publisher.storage.readership import UncountedPost
 from tests.support.home import wait_for
 from tests.support.web import Reply
 
@@ -139,9 +139,9 @@ def test_the_cap_is_announced_once(harness, group):
 def test_monday_brings_one_summary_which_asks_for_missing_reads(harness, group, monkeypatch):
     harness.run()
     group.join()
-    unread = [UncountedPost(1, "Ferries", "mp", harness.clock())]
+    unread = [UncountedArticle(1, "daily", "Ferries", ())]
     monkeypatch.setattr(
-        "publisher.actions.notification_text.list_posts_without_reads", lambda *_: unread
+        "publisher.actions.notification_text.list_articles_without_reads", lambda *_: unread
     )
     harness.clock_offset += timedelta(days=4, hours=22)
     assert group.news() == []

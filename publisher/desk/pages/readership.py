@@ -8,11 +8,10 @@ from math import floor, log, log10
 
 from flask import Blueprint, Response, render_template, request, send_file, url_for
 
+from publisher.actions.missing_reads import list_articles_without_reads
 from publisher.actions.read_counts import (
     TableImport,
     import_table,
-    list_posts_without_reads,
-    list_recent_posts_without_reads,
     set_several_reads,
     sync_read_counts,
     syncable_destinations,
@@ -83,7 +82,7 @@ def show() -> str:
         report=build_report(services, workflow.name, _requested_days()),
         days=_requested_days(),
         periods=_PERIODS,
-        unread=list_posts_without_reads(services, workflow.name),
+        unread=list_articles_without_reads(services, workflow.name),
         doubts=list_doubtful_matches(services, workflow.name, _MAX_ROWS_ASKED + 1),
         max_rows=_MAX_ROWS_ASKED,
         sites=list_destinations_with_readers(services, workflow),
@@ -105,9 +104,7 @@ def articles() -> str:
 def missing() -> str:
     """List the posts whose reads are unknown, with a field to type each count into."""
     services, name, words = get_services(), get_workflow().name, read_search_text()
-    unread = list_posts_without_reads(services, name) + list_recent_posts_without_reads(
-        services, name
-    )
+    unread = list_articles_without_reads(services, name, with_this_week=True)
     wanted = words.casefold().split()
     found = [each for each in unread if all(word in each.title.casefold() for word in wanted)]
     return _render("missing", unread=paginate(found[read_page_slice()]), words=words)

@@ -1,6 +1,6 @@
 """Today: what waits for a person, what went out, and what comes next."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
@@ -10,7 +10,8 @@ from publisher.actions import attention
 from publisher.actions.attention.articles import MAX_DRAFTS
 from publisher.actions.attention.deliveries import ScheduledPost, list_scheduled_posts
 from publisher.actions.backups import back_up_if_due
-from publisher.actions.read_counts import list_posts_without_reads, list_yesterdays_reads
+from publisher.actions.missing_reads import list_articles_without_reads
+from publisher.actions.read_counts import list_yesterdays_reads
 from publisher.actions.runs import (
     check_pasted_links,
     describe_joined_run,
@@ -127,7 +128,7 @@ def show() -> str:
         rereading=_reread_times(scheduled),
         out=store.articles.list_live_deliveries(yesterday, PAGE_SIZE),
         reads=list_yesterdays_reads(services, [each.name for each in workflows]),
-        unread=len(list_posts_without_reads(services)),
+        unread=Counter(each.workflow for each in list_articles_without_reads(services)),
         spend=store.spending.of_day(services.today, services.zone),
         known_cost=store.spending.known_cost_of_day(services.today, services.zone),
         capped=reached_daily_cap(services),
