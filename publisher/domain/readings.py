@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from enum import StrEnum
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ class PostResult:
     finish_rate: float | None = None
 
 
+class QuestionKind(StrEnum):
+    """What an editor is asked about a post."""
+
+    DESTINATION = "destination"  # whose readers are these?
+    MATCH = "match"  # is it one of these articles?
+    SAME_POST = "same_post"  # is it that other post, counted again?
+    LOWER = "lower"  # is a file's lower figure a correction?
+
+
 @dataclass(frozen=True)
 class Reading:
     """All that is known of one published post's readers, for one workflow."""
@@ -68,6 +78,10 @@ class Reading:
     offered: tuple[int, ...] = ()  # articles that it may be; the editor is asked
     declined: tuple[int, ...] = ()
     contested: bool = False  # it may be another workflow's article, so it is not learnt from
+    question: QuestionKind | None = None
+    asked_by: int | None = None  # the import whose destination or lower figures are in question
+    twins: tuple[str, ...] | None = None  # the subjects of the posts that it may be
+    lower: int | None = None  # the reads that are offered as a correction
     id: int | None = None  # None until it is stored
 
     @property

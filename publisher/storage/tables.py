@@ -422,6 +422,65 @@ lesson_progress = Table(
     required("event_id", Integer),
 )
 
+# The log of readership: each import with its rows, and each decision with the posts it is about.
+read_entries = numbered(
+    "read_entries",
+    required("origin", Text),
+    required("workflow", Text),
+    required("destination", Text, default=""),
+    required("name", Text, default=""),
+    required("editor", Text, default=""),
+    required("made_at", Instant),
+    required("posts", Integer, default=0),
+    Column("decision", Text),
+    required("undone", Boolean, default=False),
+    required("folded", Boolean, default=False),
+    Index(None, "origin", "folded"),
+)
+
+read_observations = numbered(
+    "read_observations",
+    required("entry_id", ForeignKey("read_entries.id"), index=True),
+    required("workflow", Text),
+    required("destination", Text, default=""),
+    Column("post_id", Text, index=True),
+    Column("url_key", Text, index=True),
+    Column("title_key", Text, index=True),
+    Column("published", Date),
+    Column("article_id", ForeignKey("articles.id"), index=True),
+    required("title", Text),
+    Column("url", Text),
+    required("seen_on", Date),
+    required("figures", Json, default=[]),
+    required("day_known", Boolean, default=False),
+    Column("shares", BigInteger),
+    Column("likes", BigInteger),
+    Column("comments", BigInteger),
+    Column("follows", BigInteger),
+    Column("finish_rate", Float),
+    Index(None, "published", "seen_on"),
+)
+
+read_decisions = numbered(
+    "read_decisions",
+    required("entry_id", ForeignKey("read_entries.id"), index=True),
+    required("verdict", Text),
+    required("destination", Text, default=""),
+    Column("post_id", Text, index=True),
+    Column("url_key", Text, index=True),
+    Column("title_key", Text, index=True),
+    Column("published", Date),
+    Column("article_id", ForeignKey("articles.id"), index=True),
+    Column("target_id", ForeignKey("articles.id"), index=True),
+    required("reads", Json, default=[]),
+)
+
+# Derived: finds an article by any post id, address or title that it has had.
+read_links = Table(
+    "read_links", metadata, key("article_id", Integer), key("link"), Index(None, "link")
+)
+
+# Derived from the log and our articles, by `readership/derive.py`.
 readings = numbered(
     "readings",
     required("workflow", Text),
@@ -447,6 +506,10 @@ readings = numbered(
     required("offered", Json, default=[]),
     required("declined", Json, default=[]),
     required("contested", Boolean, default=False),
+    Column("question", Text, index=True),
+    Column("asked_by", Integer),
+    Column("twins", Json),
+    Column("lower", BigInteger),
     UniqueConstraint("workflow", "destination", "subject"),
     Index(None, "article_id", "workflow", "reads"),
     Index(None, "doubtful", "workflow", "published"),

@@ -14,6 +14,15 @@ AS_IN_0001 = """
     DROP INDEX ix_articles_original_id;
     ALTER TABLE articles DROP original_id;
     DROP TABLE card_sets;
+    DROP TABLE read_links;
+    DROP TABLE read_decisions;
+    DROP TABLE read_observations;
+    DROP TABLE read_entries;
+    DROP INDEX ix_readings_question;
+    ALTER TABLE readings DROP question;
+    ALTER TABLE readings DROP asked_by;
+    ALTER TABLE readings DROP twins;
+    ALTER TABLE readings DROP lower;
     ALTER TABLE deliveries DROP by_paste;
     ALTER TABLE deliveries DROP copied;
     DROP TABLE pauses;

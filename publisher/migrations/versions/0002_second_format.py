@@ -56,6 +56,7 @@ def upgrade() -> None:
         sa.Column("handed_over", sa.Integer(), nullable=False),
         sa.Column("replies", sa.JSON(), nullable=False),
     )
+    _add_readership_log()
     _add_links()
     _add_house_styles()
     _add_pictures()
@@ -200,6 +201,72 @@ def _add_source_alerts() -> None:
         sa.Column("closed_by", sa.Text()),
         sqlite_autoincrement=True,
     )
+
+
+def _add_readership_log() -> None:
+    """Add the imports, observations and decisions that readings are derived from."""
+
+    def create(name: str, *columns: Any) -> None:
+        first = sa.Column("id", _Id, primary_key=True)
+        op.create_table(name, first, *columns, sqlite_autoincrement=True)
+
+    def required(kind: Any, *names: str) -> list[Any]:
+        return [sa.Column(name, kind, nullable=False) for name in names]
+
+    def refer(table: str, column: str, to: str, *, nullable: bool = True) -> Any:
+        target = sa.ForeignKey(f"{to}.id", name=f"fk_{table}_{column}")
+        return sa.Column(column, _Id, target, nullable=nullable, index=True)
+
+    def post_key(table: str) -> list[Any]:
+        return [
+            refer(table, "entry_id", "read_entries", nullable=False),
+            *required(sa.Text(), "destination"),
+            *(
+                sa.Column(name, sa.Text(), index=True)
+                for name in ("post_id", "url_key", "title_key")
+            ),
+            sa.Column("published", sa.Date()),
+            refer(table, "article_id", "articles"),
+        ]
+
+    create(
+        "read_entries",
+        *required(sa.Text(), "origin", "workflow", "destination", "name", "editor"),
+        *required(sa.DateTime(), "made_at"),
+        *required(sa.Integer(), "posts"),
+        sa.Column("decision", sa.Text()),
+        *required(sa.Boolean(), "undone", "folded"),
+        sa.Index("ix_read_entries_origin_folded", "origin", "folded"),
+    )
+    create(
+        "read_observations",
+        *post_key("read_observations"),
+        *required(sa.Text(), "workflow", "title"),
+        sa.Column("url", sa.Text()),
+        *required(sa.Date(), "seen_on"),
+        *required(sa.JSON(), "figures"),
+        *required(sa.Boolean(), "day_known"),
+        *(sa.Column(name, sa.BigInteger()) for name in ("shares", "likes", "comments", "follows")),
+        sa.Column("finish_rate", sa.Float()),
+        sa.Index("ix_read_observations_published_seen_on", "published", "seen_on"),
+    )
+    create(
+        "read_decisions",
+        *post_key("read_decisions"),
+        *required(sa.Text(), "verdict"),
+        refer("read_decisions", "target_id", "articles"),
+        *required(sa.JSON(), "reads"),
+    )
+    op.create_table(
+        "read_links",
+        sa.Column("article_id", sa.Integer(), primary_key=True),
+        sa.Column("link", sa.Text(), primary_key=True, index=True),
+    )
+    op.add_column("readings", sa.Column("question", sa.Text()))
+    op.add_column("readings", sa.Column("asked_by", sa.Integer()))
+    op.add_column("readings", sa.Column("twins", sa.JSON()))
+    op.add_column("readings", sa.Column("lower", sa.BigInteger()))
+    op.create_index("ix_readings_question", "readings", ["question"])
 
 
 def _add_archive() -> None:
