@@ -15,7 +15,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from sqlalchemy import insert
@@ -164,7 +164,8 @@ def time_recall(
 
     def fresh() -> Recall:
         """As for each request to the desk."""
-        return Recall(index, model and SemanticIndex(index.store, index.workflow, model))
+        semantic = model and SemanticIndex(index.store, index.workflow, model)
+        return Recall(index, datetime.now(index.zone).date(), semantic)
 
     def search(query: str) -> None:
         if problem := fresh().search(query).problem:

@@ -79,16 +79,21 @@ class Lookups:
             name: self._performance_facts(name, days) for name in self._workflow_names(workflow)
         }
 
-    def search_coverage(self, query: str, workflow: str | None = None) -> Facts:
+    def search_coverage(self, query: str, workflow: str | None = None, page: int = 1) -> Facts:
         """Find what we have written on a subject, with each article's state and reads.
 
         Args:
             query: Two or three keywords, in the language of the articles.
+            page: Ask for the next if there are more.
         """
         found, spent = {}, build_embedding_meter(self.services, None, "assistant/recall")
         for name in self._workflow_names(workflow):
-            recalled = build_recall(self.services, name, spent).search(query)
-            found[name] = {"articles": recalled.articles, "notes": recalled.notes}
+            recalled = build_recall(self.services, name, spent).search(query, page)
+            found[name] = {
+                "articles": recalled.articles,
+                "notes": recalled.notes,
+                "there are more": recalled.more,
+            }
         return found
 
     def list_articles(self, status: ArticleStatus | None = None, title: str = "") -> Facts:

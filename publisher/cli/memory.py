@@ -15,7 +15,7 @@ from publisher.domain.labels import format_label
 from publisher.domain.memories import Lesson, Note
 from publisher.domain.text import detect_language
 from publisher.i18n import join, msg
-from publisher.memory.matches import merge_results
+from publisher.memory.recall import MAX_PAGE, PAGE_SIZE, search_memories
 from publisher.pipeline.recall import build_recall
 from publisher.runs.renamed_workflows import describe_open_rename
 
@@ -114,15 +114,22 @@ def _print_change(
 
 @memory.command()
 @click.argument("words", nargs=-1, required=True)
+@click.option(
+    "--page", type=click.IntRange(1, MAX_PAGE), default=1, help="Which page of results to show."
+)
+@click.option("--limit", type=click.IntRange(1, 1000), default=PAGE_SIZE, help="How many to show.")
 @workflow_option
 @pass_invocation
-def search(invocation: Invocation, words: tuple[str, ...], workflow: str | None) -> None:
+def search(
+    invocation: Invocation, words: tuple[str, ...], page: int, limit: int, workflow: str | None
+) -> None:
     """Find past articles and notes."""
     services = open_home(invocation)
     names = [] if workflow else services.home.workflow_names()
     chosen = [services.home.workflow(name) for name in names] or [services.home.workflow(workflow)]
     query = " ".join(words)
-    found = merge_results([build_recall(services, each.name).search(query) for each in chosen])
+    recalls = [build_recall(services, each.name) for each in chosen]
+    found = search_memories(recalls, query, page, limit)
     articles = [
         vars(each) | {"id": each.id and str(each.id), "post": each.post and str(each.post)}
         for each in found.articles
@@ -133,8 +140,10 @@ def search(invocation: Invocation, words: tuple[str, ...], workflow: str | None)
         for each in found.articles
     )
     language = chosen[0].settings.language or detect_language(query)
-    shown = replace(found, articles=numbered)
+    shown = replace(found, articles=numbered, more=False)  # A model is told in other words.
     invocation.say(render_prompt(chosen[0].prompts, language, "recall", found=shown))
+    if found.more:
+        invocation.tell(msg("There are more. Add --page {page} to see them.", page=page + 1))
 
 
 @memory.command("set")

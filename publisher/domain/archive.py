@@ -9,7 +9,7 @@ from enum import StrEnum
 from urllib.parse import urlsplit
 
 from publisher.domain.citations import CITATION_GROUP
-from publisher.domain.text import Language, detect_language
+from publisher.domain.text import Language, detect_language, title_key
 
 _BLOCKS = re.compile(r"^```chart\b.*?^```|^:::[^\n]*$", re.MULTILINE | re.DOTALL)
 _PICTURE = re.compile(r"!\[[^\]\n]{0,1000}\]\([^)\n]{0,2000}\)")
@@ -44,6 +44,7 @@ class ArchivedPost:
     addresses: tuple[Address, ...] = ()  # one for each site; empty if none is known
     article_id: int | None = None  # set if it is one of our articles
     by_model: bool = False  # known only of our own articles
+    other_titles: tuple[str, ...] = ()  # that it has in other places
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ def merge_copies(post_id: int, copies: Sequence[PostCopy]) -> ArchivedPost:
     latest_first = [copy for copy in reversed(copies) if current[copy.key] is copy]
     best = sorted(latest_first, key=lambda copy: -list(Route).index(copy.route))
     text = next((copy.text for copy in best if copy.text), "")
+    titles = {title_key(copy.title): copy.title for copy in best}
     return ArchivedPost(
         post_id,
         best[0].title,
@@ -107,6 +109,7 @@ def merge_copies(post_id: int, copies: Sequence[PostCopy]) -> ArchivedPost:
         next((copy.categories for copy in best if copy.categories), ()),
         next((copy.tags for copy in best if copy.tags), ()),
         pick_addresses([Address(copy.url, copy.destination) for copy in best if copy.url]),
+        other_titles=tuple(titles.values())[1:],
     )
 
 

@@ -98,7 +98,7 @@ class SearchEntry:
     article_id: int | None = None
     revision: int | None = None
     document_id: int | None = None  # set for one story among those of a digest or a roundup
-    reading_id: int | None = None
+    reading_id: int | None = None  # with `article_id`, the title that the article was sent under
     post_id: int | None = None  # of the archive
 
     @property
@@ -135,17 +135,19 @@ class RecallMatch:
     url: str | None = None  # where it is live
     passage: str | None = None  # the one that best matches, if the archive has its text
     post: int | None = None  # its id in the archive
+    other_title: str | None = None  # such as the one that it was sent under
 
 
 @dataclass(frozen=True)
 class RecallResult:
-    """The articles and notes that a search of memory found."""
+    """One page of the articles and notes that a search of memory found."""
 
     articles: tuple[RecallMatch, ...]
     notes: dict[str, str]
     by_meaning: bool = False
     waiting: int = 0  # entries with no vector yet, which only their words can find
     problem: Text | None = None  # why the embedding model was not used
+    more: bool = False  # another page follows
 
 
 @dataclass(frozen=True)

@@ -3,66 +3,60 @@
 One post may be an article of ours, a post of the archive, and rows of imported readership.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from itertools import chain, zip_longest
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from zoneinfo import ZoneInfo
 
-from publisher.domain.archive import ArchiveMatch
-from publisher.domain.memories import RecallMatch, RecallResult, SearchEntry
+from publisher.domain.memories import RecallMatch, SearchEntry
+from publisher.domain.terms import find_best_passages
 from publisher.domain.text import title_key
 from publisher.storage.store import Store
 
-MAX_FOUND = 6
+_BATCH_SIZE = 60  # entries that are read at once
 
 
-def merge_results(results: Sequence[RecallResult]) -> RecallResult:
-    """Join several workflows' results, taking from each by turns, with each post once."""
-    matches: dict[object, RecallMatch] = {}
-    for match in filter(None, chain(*zip_longest(*(each.articles for each in results)))):
-        matches.setdefault(match.post or (match.id, match.title, match.day), match)
-    return RecallResult(
-        tuple(matches.values())[:MAX_FOUND],
-        dict([note for each in results for note in each.notes.items()][:MAX_FOUND]),
-        any(each.by_meaning for each in results),
-        sum(each.waiting for each in results),
-        next((each.problem for each in results if each.problem), None),
-    )
+@dataclass(frozen=True)
+class FoundPost:
+    """A post, with the best-ranked of the entries that stand for it."""
+
+    entry: SearchEntry
+    post_id: int | None  # in the archive
+
+
+def list_distinct_posts(store: Store, ranked: Sequence[int]) -> Iterator[FoundPost]:
+    """Yield the different posts among ranked entries, reading no more entries than it must."""
+    seen: set[object] = set()
+    for start in range(0, len(ranked), _BATCH_SIZE):
+        entries = store.search_index.load(ranked[start : start + _BATCH_SIZE])
+        posts = store.archive.find_posts(entries)
+        for entry in entries:
+            post_id, article_id = posts.get(entry, (None, entry.article_id))
+            # An imported article may have a row for each destination.
+            key = article_id or ((post_id,) if post_id else (title_key(entry.title), entry.day))
+            if key not in seen:
+                seen.add(key)
+                yield FoundPost(replace(entry, article_id=article_id), post_id)
 
 
 def build_matches(
-    store: Store, zone: ZoneInfo, ranked: Iterable[SearchEntry], posts: Mapping[int, ArchiveMatch]
-) -> tuple[RecallMatch, ...]:
-    """Return the first few different posts among ranked entries.
-
-    `posts` are those that the archive found by their words, by id.
-    """
-    matches: dict[object, RecallMatch] = {}
-    for entry in ranked:
-        post_id = entry.post_id or store.archive.find_post_id(entry)
-        found = posts.get(post_id or 0)
-        post = next(iter(store.archive.load([post_id])), None) if post_id else None
-        # An imported article may have a row for each destination.
-        key: object = entry.article_id or (title_key(entry.title), entry.day)
-        if post:
-            key = post.article_id or ("post", post.id)
-        if key in matches:
-            continue
-        match = store.search_index.build_match(
-            replace(entry, article_id=post.article_id) if post else entry
-        )
-        if post:
+    store: Store, zone: ZoneInfo, found: Sequence[FoundPost], weights: Mapping[str, float]
+) -> Iterator[RecallMatch]:
+    """Describe posts as they are now, each with the passage that has the most of these terms."""
+    posts = {post.id: post for post in store.archive.load([f.post_id for f in found if f.post_id])}
+    for each in found:
+        match = store.search_index.build_match(each.entry)
+        if post := posts.get(each.post_id or 0):
             reads = (match.reads, store.archive.find_reads(post))
+            passages = find_best_passages(post.text, weights) if weights else []
             match = replace(
                 match,
                 post=post.id,
                 title=post.title,
                 day=post.published.astimezone(zone).date() if post.published else match.day,
-                reads=max((each for each in reads if each is not None), default=None),
+                reads=max((count for count in reads if count is not None), default=None),
                 url=post.addresses[0].url if post.addresses else None,
-                passage=found.passages[0] if found and found.passages else None,
+                passage=passages[0][0] if passages else None,
             )
-        matches[key] = match
-        if len(matches) == MAX_FOUND:
-            break
-    return tuple(matches.values())
+        titles = (each.entry.title, *(post.other_titles if post else ()))
+        others = (title for title in titles if title_key(title) != title_key(match.title))
+        yield replace(match, other_title=next(others, None))

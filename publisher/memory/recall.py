@@ -4,36 +4,38 @@ The index is derived and catches up before each search, so nothing that writes n
 """
 
 import heapq
-import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from datetime import date
+from itertools import islice
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from publisher.domain.articles import Article, Format, Origin
 from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.errors import OutsideError
-from publisher.domain.memories import RecallResult, SearchEntry
+from publisher.domain.memories import ARCHIVE, RecallResult, SearchEntry
 from publisher.domain.posts import Content
+from publisher.domain.questions import find_subject
 from publisher.domain.terms import shorten_to_lead
 from publisher.domain.text import fold, one_line
-from publisher.memory.matches import MAX_FOUND, build_matches
+from publisher.memory.matches import build_matches, list_distinct_posts
 from publisher.memory.semantic_index import SemanticIndex
 from publisher.render.markdown import plain_text
 from publisher.storage.store import Store
+from publisher.storage.word_search import WordMatches
 
-_BATCH_SIZE = 500  # in one transaction
+PAGE_SIZE = 6
+MAX_PAGE = 1000  # No search finds enough to fill more.
 _MAX_OPENING_LENGTH = 2000
 _MAX_TERM_LENGTH = 40
 T = TypeVar("T")
 
 _MAX_QUERY_LENGTH = 300
-_MAX_QUERY_TERMS = 16
-_MAX_ENTRIES_PER_TERM = 2000
-_MAX_CANDIDATES = 100
-_MIN_SHARE, _MIN_SIMILARITY = 0.3, 0.3
+# Of a workflow's entries, and of the archive's: the best matches, and any among the latest.
+_MAX_BEST, _MAX_LATEST = 1000, 1000
+_MIN_SHARE, _MIN_SHARE_OF_TEXT, _MIN_SIMILARITY = 0.3, 0.4, 0.3
+_TITLE_WEIGHT, _RECENCY_WEIGHT, _HALF_LIFE_DAYS = 0.2, 0.4, 60
 _SECONDS_TO_EMBED = 5
 
 
@@ -54,26 +56,17 @@ class KeywordIndex:
         }
 
     def catch_up(self) -> None:
-        """Index the imported history, articles and notes that are new or have changed."""
-        entries, workflow = self.store.search_index, self.workflow
-        history = entries.list_unindexed_history(workflow)
-        for start in range(0, len(history), _BATCH_SIZE):
-            entries.replace(workflow, self._map_to_terms(history[start : start + _BATCH_SIZE]))
-        behind = entries.list_unindexed_articles(workflow)
-        for start in range(0, len(behind), _BATCH_SIZE):
-            texts = entries.load_articles(behind[start : start + _BATCH_SIZE])
-            fresh = {
-                entry: self.index_terms(f"{entry.text}\n{content.short_title}")
-                for article, content in texts
-                for entry in self._build_entries(article, content)
-            }
-            entries.replace(workflow, fresh)
-        if (notes := entries.list_notes_if_changed(workflow)) is not None:
-            entries.replace_notes(workflow, self._map_to_terms(notes))
+        """Index the articles, imported history and notes that are new or have changed."""
+        self.store.indexer.update_articles(self._describe_article)
+        self.store.indexer.update_readings(self.index_terms)
+        self.store.indexer.update_notes(self.workflow, self.index_terms)
 
-    def _map_to_terms(self, fresh: Iterable[SearchEntry]) -> dict[SearchEntry, set[str]]:
-        """Map each entry to its index terms."""
-        return {entry: self.index_terms(entry.text) for entry in fresh}
+    def _describe_article(self, article: Article, content: Content) -> dict[SearchEntry, set[str]]:
+        """Map each of an article's entries to its index terms."""
+        return {
+            entry: self.index_terms(f"{entry.text}\n{content.short_title}")
+            for entry in self._build_entries(article, content)
+        }
 
     def _build_entries(self, article: Article, content: Content) -> Iterator[SearchEntry]:
         """Yield an article's index entries: its own, and one per source of a roundup or digest."""
@@ -96,6 +89,7 @@ class Recall:
     """Searches one workflow's past articles and notes, by keywords and by embeddings."""
 
     index: KeywordIndex
+    today: date
     semantic: SemanticIndex | None = None
     problem: str | None = None  # why `semantic` was given up
 
@@ -110,66 +104,99 @@ class Recall:
             self.semantic, self.problem = None, str(error)
             return None
 
-    def search(self, query: str) -> RecallResult:
-        """Return the past articles and notes that best match the query."""
-        query = one_line(query)[:_MAX_QUERY_LENGTH]
-        if not query:
-            return RecallResult((), {})
+    def search(self, query: str, page: int = 1, size: int = PAGE_SIZE) -> RecallResult:
+        """Return one page of the past articles and notes that best match the query."""
+        return search_memories([self], query, page, size)
+
+    def find(self, subject: str, in_archive: Mapping[int, float]) -> "_Found":
+        """Score this workflow's entries by words and meaning, beside the archive's by words."""
+        store, workflow = self.index.store, self.index.workflow
         self.index.catch_up()
-        store = self.index.store
-        posts = {each.post.id: each for each in store.archive.search(query, MAX_FOUND)}
-        scores = self._keyword_scores(query)
+        scores = _score_words(store.search_index.match_words(workflow, subject), _MIN_SHARE)
+        notes = store.search_index.list_notes(workflow)
+        noted = {n: scores.pop(n, 0) for n in notes}
+        noted |= {n: 1 for n, note in notes.items() if _is_character_in(subject, note.text)}
+        scores = _shortlist(store, workflow, scores) | dict(in_archive)
         waiting = self.try_semantic(lambda semantic: semantic.catch_up(_SECONDS_TO_EMBED))
-        near = (
-            self.try_semantic(lambda semantic: semantic.find_nearest(*semantic.embed([query])))
-            or {}
-        )
-        for entry_id, post_id in store.search_index.find_posts(posts).items():
-            scores[entry_id] = posts[post_id].score
-        for entry_id, similarity in near.items():
+        near = self.try_semantic(lambda semantic: semantic.find_nearest(*semantic.embed([subject])))
+        for entry_id, similarity in (near or {}).items():
             if similarity >= _MIN_SIMILARITY:
-                scores[entry_id] = scores.get(entry_id, 0) + similarity
-        found = store.search_index.without_terms(scores)
-        ranked = [found[n] for n in sorted(found, key=lambda n: (-scores[n], -n))]
-        notes = [entry for entry in ranked if entry.is_note]
-        articles = (entry for entry in ranked if not entry.is_note)
-        return RecallResult(
-            build_matches(store, self.index.zone, articles, posts),
-            {note.title: note.lead for note in notes[:MAX_FOUND]},
-            self.semantic is not None,
-            waiting or 0,
-            self.problem,
-        )
+                own = noted if entry_id in notes else scores
+                own[entry_id] = own.get(entry_id, 0) + similarity
+        return _Found(scores, {notes[n]: s for n, s in noted.items() if s}, waiting or 0)
 
-    def _keyword_scores(self, query: str) -> dict[int, float]:
-        """Score entries, by id, on the share of the query's terms that each holds.
 
-        A rare term counts for more, and so does one in the headline.
-        """
-        entries, workflow = self.index.store.search_index, self.index.workflow
-        wanted = sorted(self.index.index_terms(query))
-        if all(len(term) == 1 for term in wanted):
-            return dict.fromkeys(
-                entries.find_by_substring(workflow, fold(query), _MAX_CANDIDATES), 1
-            )
-        holders = entries.find_holders(workflow, wanted)
-        counts = {term: min(len(ids), _MAX_ENTRIES_PER_TERM) for term, ids in holders.items()}
-        known = sorted(filter(counts.get, wanted), key=counts.__getitem__)[:_MAX_QUERY_TERMS]
-        if not known:
-            return {}
-        # Half of all pairs of characters straddle two words, so an unknown one says little.
-        unknown = {term: 1 if term.isascii() else 0.5 for term in wanted}
-        weights = {t: 1 / math.log10(9 + n) if n else unknown[t] for t, n in counts.items()}
-        whole = sum(weights.values())
-        latest = [sorted(holders[term])[-_MAX_ENTRIES_PER_TERM:] for term in known]
-        held = Counter(chain.from_iterable(latest))
-        best = heapq.nlargest(_MAX_CANDIDATES, zip(held.values(), held, strict=True))
-        candidates = [entry_id for _, entry_id in best] + latest[0][-_MAX_CANDIDATES // 4 :]
-        scores = {}
-        for each in entries.get(set(candidates)):
-            share = sum(weights[term] for term in each.terms.intersection(weights)) / whole
-            if share >= _MIN_SHARE:
-                headline = self.index.index_terms(each.entry.lines[0])
-                in_headline = sum(weights[term] for term in headline.intersection(weights)) / whole
-                scores[each.id] = 0.8 * share + 0.2 * in_headline
+@dataclass(frozen=True)
+class _Found:
+    """What one workflow's search found, with scores that take no account of age."""
+
+    posts: Mapping[int, float]  # by the id of an entry
+    notes: Mapping[SearchEntry, float]
+    waiting: int
+
+
+def search_memories(
+    recalls: Sequence[Recall], query: str, page: int = 1, size: int = PAGE_SIZE
+) -> RecallResult:
+    """Search the archive and these workflows' memories as one, and return one page.
+
+    The query may be a few words, or a question such as "have we written about chips?".
+    """
+    subject = find_subject(one_line(query)[:_MAX_QUERY_LENGTH])
+    if not subject:
+        return RecallResult((), {})
+    store, start = recalls[0].index.store, (min(max(page, 1), MAX_PAGE) - 1) * size
+    store.archive.catch_up()
+    words = store.search_index.match_words(ARCHIVE, subject)
+    in_archive = _shortlist(store, ARCHIVE, _score_words(words, _MIN_SHARE_OF_TEXT))
+    found = [recall.find(subject, in_archive) for recall in recalls]
+    scores = {n: max(each.posts.get(n, 0) for each in found) for one in found for n in one.posts}
+    ranked = _rank(scores, store.search_index.find_days(scores), recalls[0].today)
+    posts = list(islice(list_distinct_posts(store, ranked), start, start + size + 1))
+    noted = {note: score for each in found for note, score in each.notes.items()}
+    notes = sorted(noted, key=lambda note: (-noted[note], note.title))[start:]
+    return RecallResult(
+        tuple(build_matches(store, recalls[0].index.zone, posts[:size], words.weights)),
+        {note.title: note.lead for note in notes[:size]},
+        any(recall.semantic for recall in recalls),
+        sum(each.waiting for each in found),
+        next((recall.problem for recall in recalls if recall.problem), None),
+        more=max(len(posts), len(notes)) > size,
+    )
+
+
+def _score_words(words: WordMatches, min_share: float) -> dict[int, float]:
+    """Score entries on how much of the query they hold, anywhere and in their titles.
+
+    The share counts twice, so that no part of a query, however new, outranks the whole of it.
+    """
+    return {
+        n: share * ((1 - _TITLE_WEIGHT) * share + _TITLE_WEIGHT * words.in_title.get(n, 0))
+        for n, share in words.anywhere.items()
+        if share >= min_share
+    }
+
+
+def _is_character_in(subject: str, text: str) -> bool:
+    """Tell whether the subject is one character, which is no term, and the text holds it."""
+    return len(subject) == 1 and fold(subject) in fold(text)
+
+
+def _shortlist(store: Store, workflow: str, scores: dict[int, float]) -> dict[int, float]:
+    """Keep the best of very many matches, and the latest, which their age may lift past those."""
+    if len(scores) <= _MAX_BEST:
         return scores
+    best = [n for _, n in heapq.nlargest(_MAX_BEST, zip(scores.values(), scores, strict=True))]
+    latest = store.search_index.list_latest(workflow, _MAX_LATEST)
+    return {n: scores[n] for n in (*best, *latest) if n in scores}
+
+
+def _rank(scores: Mapping[int, float], days: Mapping[int, date | None], today: date) -> list[int]:
+    """Order entries by their scores, of which a part fades with age. Undated ones count as old."""
+
+    def weigh(entry_id: int) -> tuple[float, date, int]:
+        day = days[entry_id] or date.min
+        freshness = 0.5 ** (max((today - day).days, 0) / _HALF_LIFE_DAYS)
+        return scores[entry_id] * (1 - _RECENCY_WEIGHT * (1 - freshness)), day, entry_id
+
+    return sorted(days, key=weigh, reverse=True)

@@ -26,15 +26,16 @@ def build_recall(
     index = KeywordIndex(services.store, workflow, services.zone, extract_key_terms)
     settings = services.home.settings.embeddings
     if settings is None:
-        return Recall(index)
+        return Recall(index, services.today)
     embedder: Embedder
     if settings.local:
         embedder = LocalEmbedder(settings.model, services.home.path)
     elif reached := reached_daily_cap(services):
-        return Recall(index, problem=msg("The daily cap of {cap} is reached.", cap=reached))
+        problem = msg("The daily cap of {cap} is reached.", cap=reached)
+        return Recall(index, services.today, problem=problem)
     else:
         embedder = ProviderEmbedder(settings.connection, record_usage)
-    return Recall(index, SemanticIndex(services.store, workflow, embedder))
+    return Recall(index, services.today, SemanticIndex(services.store, workflow, embedder))
 
 
 def build_step_recall(context: StepContext) -> Recall:

@@ -189,9 +189,9 @@ def build_topic_tools(
         )
 
     @tool
-    def recall_memory(query: str) -> str:
+    def recall_memory(query: str, page: int = 1) -> str:
         """Search this account's past articles, their reads, and the editor's notes."""
-        found = build_step_recall(context).search(query)
+        found = build_step_recall(context).search(query, page)
         return context.prompt("recall", language, found=found)
 
     @tool

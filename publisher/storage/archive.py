@@ -4,14 +4,13 @@ Our own live articles are brought in before each read, so nothing that releases 
 """
 
 import heapq
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select, update
+from sqlalchemy import Connection, bindparam, func, select, union_all, update
 
 from publisher.domain.archive import (
     Address,
@@ -27,27 +26,29 @@ from publisher.domain.articles import Origin
 from publisher.domain.journal import from_json
 from publisher.domain.memories import ARCHIVE, SearchEntry
 from publisher.domain.posts import Content
+from publisher.domain.questions import find_subject
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.domain.terms import extract_terms, find_best_passages
-from publisher.domain.text import Language, fold, one_line, title_key
+from publisher.domain.text import Language, one_line, title_key
 from publisher.domain.urls import make_url_key
-from publisher.storage.archive_posts import HEADLINE, PostWriter, load_copies
+from publisher.storage.archive_posts import PostWriter, load_copies
 from publisher.storage.database import Database
-from publisher.storage.postings import find_holders
+from publisher.storage.marks import clear_mark
+from publisher.storage.search_index import IS_SETTLED
 from publisher.storage.tables import (
     archive_copies,
     articles,
     deliveries,
-    events,
     readings,
     revisions,
     search_entries,
 )
 from publisher.storage.tables import archive_posts as posts
+from publisher.storage.word_search import match_words
 
 MIN_SCORE = 0.3
 _BATCH_SIZE = 200
-_MAX_QUERY_LENGTH, _MAX_QUERY_TERMS = 600, 24
+_MAX_QUERY_LENGTH = 600
 _MAX_CANDIDATES = 400
 _SPARE_CANDIDATES = 14  # whose texts are read, beyond the number asked for
 _STUCK = deliveries.c.status.in_([DeliveryStatus.HELD, DeliveryStatus.FAILED])
@@ -65,29 +66,27 @@ _LIVE_ARTICLES = (
     .where(_IS_LIVE, articles.c.status != ArticleStatus.WITHDRAWN)
     .group_by(deliveries.c.article_id)
 )
-_HELD_ARTICLES = select(*posts.c["article_id", "revision"]).where(posts.c.article_id > 0)
-_LATEST_EVENTS = select(events.c.article_id).order_by(events.c.id.desc()).limit(300)
+_HELD_ARTICLES = select(*posts.c["article_id", "revision"])
+_CHANGED_ARTICLES = union_all(
+    select(articles.c.id).where(articles.c.to_archive),
+    select(deliveries.c.article_id).where(deliveries.c.to_archive),
+).limit(_BATCH_SIZE)
 _COUNT = select(func.count()).select_from(posts)
-_OF_ARTICLE = select(posts.c.id).filter_by(article_id=bindparam("article"))
-_OF_READING = (
-    select(archive_copies.c.post_id)
-    .join(readings, readings.c.url_key == archive_copies.c.url_key)
-    .where(readings.c.id == bindparam("reading"))
+_POSTS = select(*posts.c["id", "article_id", "title_key", "published"]).where(
+    posts.c.id.in_(bindparam("posts"))
+    | posts.c.article_id.in_(bindparam("articles"))
+    | posts.c.title_key.in_(bindparam("titles"))
 )
-_TITLED = select(posts.c.id, posts.c.published).filter_by(title_key=bindparam("title"))
+_OF_READINGS = (
+    select(readings.c.id, archive_copies.c.post_id)
+    .join(archive_copies, readings.c.url_key == archive_copies.c.url_key)
+    .where(readings.c.id.in_(bindparam("readings")))
+)
 _READINGS = select(*readings.c["url_key", "published", "reads"]).where(
     readings.c.url_key.in_(bindparam("keys")) | (readings.c.title_key == bindparam("title")),
     readings.c.reads.is_not(None),
+    IS_SETTLED,
 )
-
-
-def _summarize(query: Any) -> Any:
-    """Build the query for a few sums that differ if a query's articles or revisions do."""
-    number, revision = query.subquery().c
-    return select(func.count(), *map(func.sum, (number, number * number, number * revision)))
-
-
-_LIVE_SUMS, _HELD_SUMS = _summarize(_LIVE_ARTICLES), _summarize(_HELD_ARTICLES)
 
 
 @dataclass(frozen=True)
@@ -142,33 +141,55 @@ class Archive:
     ) -> list[ArchiveMatch]:
         """Return the posts whose whole texts best match the query, with their best passages.
 
-        The query may be a few words, or a headline with its lead.
+        The query may be a few words, a question, or a headline with its lead.
         """
-        # Comparing every article takes longer than a search. Each run and the daemon do that.
-        self._update_articles(set(self.db.values(_LATEST_EVENTS)))
-        total, query = self.db.values(_COUNT)[0], one_line(query)[:_MAX_QUERY_LENGTH]
-        if not (total and query):
+        self.catch_up()
+        if not (query := find_subject(one_line(query)[:_MAX_QUERY_LENGTH])):
             return []
-        weights, ranked = self._rank_entries(query, total)
+        with self.db.connect() as connection:
+            words = match_words(connection, ARCHIVE, query)
+        scores = ((share + words.in_title.get(n, 0), n) for n, share in words.anywhere.items())
+        ranked = [entry_id for _, entry_id in heapq.nlargest(_MAX_CANDIDATES, scores)]
         of_entries = select(search_entries.c.id, search_entries.c.post_id).join(
             posts, posts.c.id == search_entries.c.post_id
         )
         wanted = _narrow(of_entries, since, language, by_model)
         post_ids = dict(map(tuple, self.db.rows(wanted.where(search_entries.c.id.in_(ranked)))))
         best = [post_ids[each] for each in ranked if each in post_ids][: limit + _SPARE_CANDIDATES]
-        matches = [_match(post, query, weights) for post in self.load(best)]
+        matches = [_match(post, words.weights) for post in self.load(best)]
         matches.sort(key=lambda each: (-each.score, -_timestamp(each.post)))
         return [each for each in matches if each.score >= min_score][:limit]
 
-    def find_post_id(self, entry: SearchEntry) -> int | None:
-        """Return the id of the post that an article or an imported row of readership is."""
-        if entry.article_id:
-            return next(iter(self.db.values(_OF_ARTICLE, {"article": entry.article_id})), None)
-        by_url = self.db.values(_OF_READING, {"reading": entry.reading_id})
-        if by_url or not (titled := self.db.rows(_TITLED, {"title": title_key(entry.title)})):
-            return next(iter(by_url), None)
-        near = [row.id for row in titled if _could_be_on(row.published, entry.day)]
-        return near[0] if len(near) == 1 else None
+    def find_posts(
+        self, entries: Sequence[SearchEntry]
+    ) -> dict[SearchEntry, tuple[int, int | None]]:
+        """Return the post that each entry is, if any: its id, and that of our article, if any."""
+        imported = [each for each in entries if not (each.post_id or each.article_id)]
+        linked = self.db.rows(_OF_READINGS, {"readings": [each.reading_id for each in imported]})
+        by_url = dict(map(tuple, linked))
+        titles = {each: title_key(each.title) for each in imported}
+        sought = {
+            "posts": [*by_url.values(), *(each.post_id for each in entries if each.post_id)],
+            "articles": [each.article_id for each in entries if each.article_id],
+            "titles": list(titles.values()),
+        }
+        named = defaultdict(list)
+        for row in self.db.rows(_POSTS, sought):
+            for name in (("post", row.id), ("article", row.article_id), ("title", row.title_key)):
+                named[name].append(row)
+        found = {}
+        for entry in entries:
+            if post_id := entry.post_id or by_url.get(entry.reading_id):
+                rows = named["post", post_id]
+            elif entry.article_id:
+                rows = named["article", entry.article_id]
+            else:
+                rows = [
+                    r for r in named["title", titles[entry]] if _could_be_on(r.published, entry.day)
+                ]
+            if len(rows) == 1:
+                found[entry] = rows[0].id, rows[0].article_id
+        return found
 
     def find_reads(self, post: ArchivedPost) -> int | None:
         """Return the most reads that any imported row of readership gives a post."""
@@ -187,42 +208,19 @@ class Archive:
 
     def catch_up(self) -> None:
         """Add our articles that have gone live or changed, and drop those no longer live."""
-        if self.db.rows(_LIVE_SUMS) != self.db.rows(_HELD_SUMS):
-            self._update_articles()
-
-    def _update_articles(self, only: Collection[int] | None = None) -> None:
-        """Bring the posts of these articles, or of all, into line with what is live."""
-        queries = [_LIVE_ARTICLES, _HELD_ARTICLES]
-        if only is not None:
-            queries = [each.where(each.selected_columns.article_id.in_(only)) for each in queries]
-        live, held = (set(map(tuple, self.db.rows(each))) for each in queries)
-        behind = sorted({article_id for article_id, _ in live ^ held})
-        for start in range(0, len(behind), _BATCH_SIZE):
+        while self.db.rows(_CHANGED_ARTICLES):
             with self.db.as_writer(None).write() as connection:  # It only mirrors what is live.
-                _update_own_posts(connection, behind[start : start + _BATCH_SIZE])
-
-    def _rank_entries(self, query: str, total: int) -> tuple[dict[str, float], list[int]]:
-        """Weigh the query's terms by their rarity, and rank the entries by those that they hold."""
-        terms = extract_terms(query)
-        if all(len(term) == 1 for term in terms):  # One Chinese character is no term.
-            titled = search_entries.c.title.icontains(fold(query), autoescape=True)
-            ids = select(search_entries.c.id).filter_by(workflow=ARCHIVE).where(titled)
-            return {}, self.db.values(
-                ids.order_by(search_entries.c.id.desc()).limit(_MAX_CANDIDATES)
-            )
-        with self.db.connect() as connection:
-            holders = find_holders(connection, ARCHIVE, terms)
-            known = sorted(filter(holders.get, sorted(terms)), key=lambda t: len(holders[t]))
-            known = known[:_MAX_QUERY_TERMS]
-            in_titles = find_holders(connection, ARCHIVE, [HEADLINE + term for term in known])
-        weights = {term: _weigh(term, len(ids), total) for term, ids in holders.items()}
-        scores: dict[int, float] = defaultdict(float)
-        for term in known:
-            weight = weights[term]
-            for entry_id in (*holders[term], *in_titles[HEADLINE + term]):
-                scores[entry_id] += weight
-        best = heapq.nlargest(_MAX_CANDIDATES, zip(scores.values(), scores, strict=True))
-        return weights, [entry_id for _, entry_id in best]
+                changed = set(connection.scalars(_CHANGED_ARTICLES))
+                live, held = (
+                    set(map(tuple, connection.execute(q.where(q.selected_columns[0].in_(changed)))))
+                    for q in (_LIVE_ARTICLES, _HELD_ARTICLES)
+                )
+                if behind := {article_id for article_id, _ in live ^ held}:
+                    _update_own_posts(connection, behind)
+                clear_mark(connection, articles.c.to_archive, articles.c.id.in_(changed))
+                clear_mark(
+                    connection, deliveries.c.to_archive, deliveries.c.article_id.in_(changed)
+                )
 
     def load(self, post_ids: Sequence[int]) -> list[ArchivedPost]:
         """Load posts in this order without catching up, for ids that were found just now."""
@@ -250,24 +248,16 @@ def _narrow(
     return query if by_model is None else query.where(posts.c.by_model == by_model)
 
 
-def _weigh(term: str, holders: int, total: int) -> float:
-    """Weigh a term by its rarity. The constant keeps the weights of a small archive close."""
-    if holders:
-        return math.log(1 + (total + 10) / holders)
-    # Half of all pairs of characters straddle two words, so an unknown one says little.
-    return math.log(11 + total) * (1 if term.isascii() else 0.5)
-
-
-def _match(post: ArchivedPost, query: str, weights: Mapping[str, float]) -> ArchiveMatch:
-    """Score a post on the share of the query that its text, best passage and title hold."""
-    if not weights:
-        return ArchiveMatch(post, float(fold(query) in fold(post.title)), ())
+def _match(post: ArchivedPost, weights: Mapping[str, float]) -> ArchiveMatch:
+    """Score a post on the share of the query that its text, best passage and titles hold."""
+    if not weights:  # Its title holds the whole query.
+        return ArchiveMatch(post, 1, ())
 
     def share(terms: Iterable[str]) -> float:
-        return sum(weights[term] for term in weights.keys() & terms) / sum(weights.values())
+        return sum(weights[term] for term in weights.keys() & terms)
 
     passages = find_best_passages(post.text, weights)
-    title = extract_terms(post.title)
+    title = extract_terms("\n".join([post.title, *post.other_titles]))
     whole = title.union(extract_terms("\n".join(post.tags)), *(terms for _, terms in passages))
     together = max((share(terms | title) for _, terms in passages), default=share(title))
     score = 0.5 * share(whole) + 0.3 * together + 0.2 * share(title)

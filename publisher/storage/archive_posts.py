@@ -14,13 +14,13 @@ from publisher.domain.memories import ARCHIVE, SearchEntry
 from publisher.domain.terms import extract_terms, shorten_to_lead
 from publisher.domain.text import title_key
 from publisher.domain.urls import make_url_key
-from publisher.storage.search_index import replace_entries
+from publisher.storage.indexing import add_entries, remove_entries
 from publisher.storage.tables import archive_copies as copies
 from publisher.storage.tables import archive_departures as departures
 from publisher.storage.tables import archive_posts as posts
 from publisher.storage.tables import search_entries
+from publisher.storage.word_search import list_title_terms
 
-HEADLINE = "^"  # starts the second posting of a term that is in a title
 _SAME_POST_WITHIN = timedelta(days=2)
 _MAX_NAMESAKES = 8
 _KEYED_BY_ID = (Route.WORDPRESS, Route.ARTICLE)
@@ -121,10 +121,10 @@ class PostWriter:
             return
         kept = {post_id: post for post_id, post in self._changed.items() if post}
         entries = {_build_entry(post_id, post): post for post_id, post in kept.items()}
-        replace_entries(
+        remove_entries(self.connection, search_entries.c.post_id.in_(self._changed))
+        add_entries(
             self.connection,
             ARCHIVE,
-            search_entries.c.post_id.in_(self._changed),
             {entry: extract_terms(entry.text) for entry in entries},
             lambda entry: _list_terms(entries[entry]),
         )
@@ -199,9 +199,9 @@ def _build_entry(post_id: int, post: ArchivedPost) -> SearchEntry:
 
 
 def _list_terms(post: ArchivedPost) -> set[str]:
-    """Return the terms of a whole post, with those of its title a second time, marked."""
-    terms = extract_terms("\n".join([post.title, *post.tags, post.text]))
-    return terms | {HEADLINE + term for term in extract_terms(post.title)}
+    """Return the terms of a whole post, with those of its titles a second time, marked."""
+    titles = post.title, *post.other_titles
+    return extract_terms("\n".join([*titles, *post.tags, post.text])) | list_title_terms(titles)
 
 
 def _is_same(copy: PostCopy, held: Sequence[PostCopy]) -> bool:

@@ -34,6 +34,7 @@ from publisher.i18n import msg
 from publisher.i18n.stored import dump_json, load_json
 from publisher.storage import postgres, rights
 from publisher.storage.leases import Lease, LeaseHolder
+from publisher.storage.marks import list_marks
 from publisher.storage.tables import articles
 from publisher.storage.upgrading import (
     migrate,
@@ -284,7 +285,8 @@ def _build_upsert(dialect: str, table: Table, on: tuple[str, ...], changed: tupl
     if not changed:
         return statement.on_conflict_do_nothing(index_elements=on)
     changes = {name: statement.excluded[name] for name in changed}
-    return statement.on_conflict_do_update(index_elements=on, set_=changes)
+    marks = {mark.name: True for mark in list_marks(table)}  # SQLAlchemy sets none in an upsert.
+    return statement.on_conflict_do_update(index_elements=on, set_=changes | marks)
 
 
 def to_storage_error(name: str, cause: BaseException | None) -> StorageError:

@@ -1,60 +1,46 @@
 """The search index of a workflow's memory: its entries, their terms and their embeddings."""
 
 from array import array
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date
 from typing import Any
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    and_,
-    bindparam,
-    delete,
-    exists,
-    func,
-    insert,
-    select,
-)
+from sqlalchemy import ColumnElement, and_, bindparam, func, select
 
-from publisher.domain.articles import Article
-from publisher.domain.journal import from_json
 from publisher.domain.memories import ARCHIVE, RecallMatch, SearchEntry
-from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
-from publisher.storage.articles import IS_LATEST, IS_ORIGINAL
-from publisher.storage.database import Database, from_row, upsert
-from publisher.storage.postings import add_postings, find_holders, remove_postings
-from publisher.storage.tables import (
-    articles,
-    notes,
-    readings,
-    revisions,
-    search_entries,
-    search_vectors,
-)
+from publisher.storage.database import Database, upsert
+from publisher.storage.tables import articles, readings, search_entries, search_vectors
+from publisher.storage.word_search import WordMatches, match_words
 
+# A reading that waits for an editor's answer is found by no search, and covers no story.
+IS_SETTLED = ~readings.c.contested
+# No note has a day, and saying so lets an index find them.
+IS_NOTE = and_(
+    *(each.is_(None) for each in search_entries.c["day", "article_id", "reading_id", "post_id"])
+)
 _FIELDS = [search_entries.c[each.name] for each in fields(SearchEntry)]
-_IS_NOTE = and_(
-    *(each.is_(None) for each in search_entries.c["article_id", "reading_id", "post_id"])
+_AMONG = search_entries.c.id.in_(bindparam("ids"))
+_PLAIN = select(search_entries.c.id, *_FIELDS).where(_AMONG)
+_WITH_TERMS = select(search_entries.c.id, search_entries.c.terms, *_FIELDS)
+# The title under which an article was sent finds it, but tells no story of its own.
+_STORIES = _WITH_TERMS.where(
+    (search_entries.c.article_id.is_(None) | search_entries.c.reading_id.is_(None)).is_(True)
 )
-# An imported row may turn out to be one of our articles, which has an entry of its own.
-_STILL_COUNTS = ~(
-    select(readings.c.id)
-    .where(readings.c.id == search_entries.c.reading_id, readings.c.article_id.is_not(None))
-    .exists()
+_DAYS = select(*search_entries.c["id", "day"]).where(_AMONG)
+_OF_WORKFLOW = search_entries.c.workflow == bindparam("workflow")
+_NOTES = select(search_entries.c.id, *_FIELDS).where(_OF_WORKFLOW, IS_NOTE)
+_LATEST = (
+    select(search_entries.c.id)
+    .where(_OF_WORKFLOW, search_entries.c.day.is_not(None))
+    .order_by(search_entries.c.day.desc())
+    .limit(bindparam("limit"))
 )
-# A failed article's story is offered again, and must not pass for a repeat of it.
-_FAILED = exists().where(
-    articles.c.id == search_entries.c.article_id, articles.c.status == ArticleStatus.FAILED
-)
-_PLAIN = select(search_entries.c.id, *_FIELDS).where(
-    search_entries.c.id.in_(bindparam("ids")), _STILL_COUNTS, ~_FAILED
-)
-_STATE = select(articles.c.status, articles.c.reason).filter_by(id=bindparam("article"))
+_STATE = select(*articles.c["status", "reason", "title"]).filter_by(id=bindparam("article"))
 _READS = select(func.max(readings.c.reads)).where(
-    (readings.c.article_id == bindparam("article")) | (readings.c.id == bindparam("reading"))
+    (readings.c.article_id == bindparam("article")) | (readings.c.id == bindparam("reading")),
+    IS_SETTLED,
 )
 Sketches = tuple[Sequence[int], bytes]
 
@@ -70,138 +56,63 @@ class IndexedEntry:
 
 @dataclass(frozen=True)
 class SearchIndex:
-    """An inverted index over a workflow's articles, imported titles and notes."""
+    """Reads the inverted index over a workflow's articles, imported titles and notes."""
 
     db: Database
-
-    def list_unindexed_articles(self, workflow: str) -> list[int]:
-        """Return the ids of the articles whose latest revision is not indexed yet."""
-        # Revisions only rise, and each article has one entry of the whole: equal sums mean none.
-        revision = func.sum(articles.c.revision)
-        made = select(revision).filter_by(workflow=workflow, dry_run=False).scalar_subquery()
-        editions = select(func.coalesce(revision, 0)).where(
-            articles.c.original_id > 0, (articles.c.workflow == workflow).is_(True)
-        )  # Apart, so that each sum is read through an index.
-        held = select(func.sum(search_entries.c.revision)).filter_by(
-            workflow=workflow, document_id=None
-        )
-        if self.db.values(select(made - editions.scalar_subquery())) == self.db.values(held):
-            return []
-        current = select(search_entries.c.id).where(
-            search_entries.c.article_id == articles.c.id,
-            search_entries.c.revision == articles.c.revision,
-        )
-        query = select(articles.c.id).filter_by(workflow=workflow).where(IS_ORIGINAL)
-        written = query.where(articles.c.revision > 0, ~articles.c.dry_run, ~current.exists())
-        return sorted(self.db.values(written))
-
-    def load_articles(self, article_ids: Collection[int]) -> list[tuple[Article, Content]]:
-        """Return each of these articles with the content of its latest revision."""
-        query = select(articles, revisions.c.content).join(revisions, IS_LATEST)
-        rows = self.db.rows(query.where(articles.c.id.in_(article_ids)).order_by(articles.c.id))
-        return [(from_row(Article, row), from_json(Content, row.content)) for row in rows]
-
-    def list_unindexed_history(self, workflow: str) -> list[SearchEntry]:
-        """Return entries for the imported posts that are not indexed, or have changed since."""
-        current = select(search_entries.c.id).where(
-            search_entries.c.reading_id == readings.c.id,
-            search_entries.c.title == readings.c.title,
-            search_entries.c.day.is_not_distinct_from(readings.c.published),
-        )
-        query = select(*readings.c["id", "title", "published"]).where(
-            readings.c.workflow == workflow, readings.c.article_id.is_(None), ~current.exists()
-        )
-        return [SearchEntry(r.title, day=r.published, reading_id=r.id) for r in self.db.rows(query)]
-
-    def list_notes_if_changed(self, workflow: str) -> list[SearchEntry] | None:
-        """Return entries for all of the notes if any differs from the index; otherwise None."""
-        now = select(notes.c.key, notes.c.value).filter_by(workflow=workflow)
-        indexed = (
-            select(search_entries.c.title, search_entries.c.lead)
-            .filter_by(workflow=workflow)
-            .where(_IS_NOTE)
-        )
-        indexed = indexed.filter_by(day=None)  # true of every note, and lets an index find them
-        wanted, held = (set(map(tuple, self.db.rows(query))) for query in (now, indexed))
-        return (
-            None
-            if wanted == held
-            else [SearchEntry(key, lead=text) for key, text in sorted(wanted)]
-        )
-
-    def replace(self, workflow: str, fresh: Mapping[SearchEntry, Collection[str]]) -> None:
-        """Index these entries and terms, replacing those of the same articles and readings."""
-        article_ids = {entry.article_id for entry in fresh} - {None}
-        reading_ids = {entry.reading_id for entry in fresh} - {None}
-        old = search_entries.c.article_id.in_(article_ids) | search_entries.c.reading_id.in_(
-            reading_ids
-        )
-        self._replace(workflow, old, fresh)
-
-    def replace_notes(self, workflow: str, fresh: Mapping[SearchEntry, Collection[str]]) -> None:
-        """Replace all of a workflow's indexed notes with these entries and their terms."""
-        self._replace(workflow, (search_entries.c.workflow == workflow) & _IS_NOTE, fresh)
 
     def count(self, workflow: str) -> int:
         """Count a workflow's indexed entries, with the archive's."""
         query = select(func.count()).where(search_entries.c.workflow.in_([workflow, ARCHIVE]))
         return int(self.db.values(query)[0])
 
-    def find_posts(self, post_ids: Collection[int]) -> dict[int, int]:
-        """Return the ids of these posts of the archive, by the ids of their entries."""
-        query = select(search_entries.c.id, search_entries.c.post_id)
-        return dict(map(tuple, self.db.rows(query.where(search_entries.c.post_id.in_(post_ids)))))
-
-    def find_holders(self, workflow: str, terms: Collection[str]) -> dict[str, list[int]]:
-        """Return the ids of the entries that hold each term."""
+    def match_words(self, workflow: str, query: str) -> WordMatches:
+        """Find how much of a query each entry of a workflow, or of `ARCHIVE`, holds."""
         with self.db.connect() as connection:
-            return find_holders(connection, workflow, terms)
+            return match_words(connection, workflow, query)
 
-    def find_by_substring(self, workflow: str, text: str, limit: int) -> list[int]:
-        """Return the ids of the entries whose title or note text contains `text`, newest first.
+    def list_notes(self, workflow: str) -> dict[int, SearchEntry]:
+        """Return the entries of a workflow's notes, by id."""
+        rows = self.db.rows(_NOTES, {"workflow": workflow})
+        return {entry_id: SearchEntry(*values) for entry_id, *values in rows}
 
-        It reads every title, so it is for what is no term, such as one Chinese character.
-        """
-        own = select(search_entries.c.id).filter_by(workflow=workflow)
-        titled = own.where(search_entries.c.title.icontains(text, autoescape=True))
-        noted = own.filter_by(day=None).where(
-            _IS_NOTE, search_entries.c.lead.icontains(text, autoescape=True)
-        )
-        found = self.db.values(titled.order_by(search_entries.c.id.desc()).limit(limit))
-        return sorted({*found, *self.db.values(noted)}, reverse=True)[:limit]
+    def list_latest(self, workflow: str, limit: int) -> list[int]:
+        """List the ids of a workflow's latest entries, going by their days."""
+        return self.db.values(_LATEST, {"workflow": workflow, "limit": limit})
+
+    def find_days(self, ids: Collection[int]) -> dict[int, date | None]:
+        """Return the day of each of these entries that is still there, by id."""
+        return dict(map(tuple, self.db.rows(_DAYS, {"ids": list(ids)})))
 
     def get(self, ids: Collection[int]) -> list[IndexedEntry]:
         """Return the entries with these ids, with their terms."""
-        return self._read_entries(_entries_query().where(search_entries.c.id.in_(ids)))
+        return self._read_entries(_WITH_TERMS.where(search_entries.c.id.in_(ids)))
 
-    def without_terms(self, ids: Collection[int]) -> dict[int, SearchEntry]:
-        """Return these entries by id, without loading their terms."""
-        return {n: SearchEntry(*values) for n, *values in self.db.rows(_PLAIN, {"ids": list(ids)})}
+    def load(self, ids: Sequence[int]) -> list[SearchEntry]:
+        """Load entries in this order, without their terms."""
+        found = {n: SearchEntry(*values) for n, *values in self.db.rows(_PLAIN, {"ids": ids})}
+        return [found[each] for each in ids if each in found]
 
     def since(self, workflow: str, day: date, limit: int) -> list[IndexedEntry]:
-        """List a workflow's entries dated on or after `day`, newest first."""
-        query = _entries_query().where(
-            search_entries.c.workflow == workflow, search_entries.c.day >= day
-        )
+        """List the entries of a workflow's stories dated on or after `day`, newest first."""
+        query = _STORIES.where(search_entries.c.workflow == workflow, search_entries.c.day >= day)
         return self._read_entries(
             query.order_by(search_entries.c.day.desc(), search_entries.c.id.desc()).limit(limit)
         )
 
     def of_articles(self, article_ids: Collection[int]) -> list[IndexedEntry]:
-        """List the entries of these articles, with their terms."""
-        return self._read_entries(
-            _entries_query().where(search_entries.c.article_id.in_(article_ids))
-        )
+        """List the entries of these articles' stories, with their terms."""
+        return self._read_entries(_STORIES.where(search_entries.c.article_id.in_(article_ids)))
 
     def build_match(self, entry: SearchEntry) -> RecallMatch:
         """Build the search result for an entry, with its article's present status and reads."""
-        status = reason = None
+        status, reason, title = None, None, entry.title
         own = {"article": entry.article_id, "reading": entry.reading_id}
         if entry.article_id:
-            status, reason = self.db.rows(_STATE, own)[0]
+            status, reason, ours = self.db.rows(_STATE, own)[0]
+            title = ours if entry.reading_id else title
         return RecallMatch(
             entry.article_id,
-            entry.title,
+            title,
             entry.story if entry.document_id else None,
             entry.day,
             ArticleStatus(status) if status else None,
@@ -215,40 +126,6 @@ class SearchIndex:
             IndexedEntry(entry_id, SearchEntry(*values), frozenset(terms.split()))
             for entry_id, terms, *values in self.db.rows(query)
         ]
-
-    def _replace(
-        self, workflow: str, old: ColumnElement[bool], fresh: Mapping[SearchEntry, Collection[str]]
-    ) -> None:
-        """Delete the entries that match `old` and insert `fresh`, with their terms, all at once."""
-        with self.db.write() as connection:
-            replace_entries(connection, workflow, old, fresh, fresh.__getitem__)
-
-
-def replace_entries(
-    connection: Connection,
-    workflow: str,
-    old: ColumnElement[bool],
-    fresh: Mapping[SearchEntry, Collection[str]],
-    list_terms: Callable[[SearchEntry], Collection[str]],
-) -> None:
-    """Delete the entries that match `old`, and insert `fresh` with the terms of their own lines.
-
-    An entry is found by `list_terms`, which may cover a longer text.
-    """
-    gone = connection.scalars(delete(search_entries).where(old).returning(search_entries.c.id))
-    remove_postings(connection, workflow, gone.all())
-    if rows := [vars(entry) | {"terms": " ".join(terms)} for entry, terms in fresh.items()]:
-        adding = insert(search_entries).values(workflow=workflow)
-        in_order = adding.returning(search_entries.c.id, sort_by_parameter_order=True)
-        entries = dict(zip(connection.scalars(in_order, rows), fresh, strict=True))
-        add_postings(connection, workflow, entries, lambda entry_id: list_terms(entries[entry_id]))
-
-
-def _entries_query() -> Any:
-    """Build the query for entries and their terms, less failed articles and superseded imports."""
-    return select(search_entries.c.id, search_entries.c.terms, *_FIELDS).where(
-        _STILL_COUNTS, ~_FAILED
-    )
 
 
 @dataclass(frozen=True)
@@ -277,7 +154,7 @@ class Vectors:
             .where(search_entries.c.id.not_in(made))
         )
         order = (
-            _IS_NOTE.desc(),
+            IS_NOTE.desc(),
             search_entries.c.day.desc().nulls_last(),
             search_entries.c.id.desc(),
         )

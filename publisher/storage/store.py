@@ -17,6 +17,7 @@ from publisher.storage.deliveries import Deliveries
 from publisher.storage.editions import Editions
 from publisher.storage.editors import Editors
 from publisher.storage.handovers import Handovers
+from publisher.storage.indexing import Indexer
 from publisher.storage.journals import Confirmations, Retention
 from publisher.storage.key_values import Breakers
 from publisher.storage.leases import Lease, LeaseHolder
@@ -74,6 +75,7 @@ class Store:
         self.archive = Archive(database)
         self.archive_imports = ArchiveImports(database, clock)
         self.search_index = SearchIndex(database)
+        self.indexer = Indexer(database)
         self.vectors = Vectors(database)
         self.reports = ReportQueries(database)
         self.health = HealthQueries(database, clock)

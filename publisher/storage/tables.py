@@ -29,6 +29,7 @@ from publisher.storage.columns import (
     required,
 )
 from publisher.storage.columns import metadata as metadata
+from publisher.storage.marks import change_mark
 
 # Runs
 
@@ -208,7 +209,9 @@ articles = numbered(
     UniqueConstraint("run_id", "run_key"),
     Index(None, "workflow", "created_at"),
     Index(None, "workflow", "status"),
-    Index(None, "workflow", "id", "revision", "dry_run"),  # Memory checks these at every search.
+    Index(None, "workflow", "id", "revision", "dry_run"),
+    *change_mark("articles", "to_archive"),
+    *change_mark("articles", "to_index"),
 )
 
 article_sources = Table(
@@ -360,6 +363,7 @@ deliveries = numbered(
     required("house", Json, server_default="{}"),
     Column("watch_at", Instant, index=True),
     lease_epoch(server_default="0"),
+    *change_mark("deliveries", "to_archive"),
     UniqueConstraint("article_id", "destination"),
     Index(None, "status", "live_at"),
     Index("ix_deliveries_faulty", "id", sqlite_where=_FAULTY, postgresql_where=_FAULTY),
@@ -510,6 +514,7 @@ readings = numbered(
     Column("asked_by", Integer),
     Column("twins", Json),
     Column("lower", BigInteger),
+    *change_mark("readings", "to_index"),
     UniqueConstraint("workflow", "destination", "subject"),
     Index(None, "article_id", "workflow", "reads"),
     Index(None, "doubtful", "workflow", "published"),

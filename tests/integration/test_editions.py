@@ -17,6 +17,7 @@ from publisher.domain.editions import Need
 from publisher.domain.errors import Refused, SettingsError
 from publisher.domain.pictures import Choice, Offer, Supplier
 from publisher.domain.posts import Content, Correction
+from publisher.pipeline.recall import build_recall
 from tests.support.agents import Agents, get_task
 from tests.support.editions import (
     COST,
@@ -115,7 +116,8 @@ def test_an_edition_keeps_the_evidence_and_pictures_and_goes_to_its_own_site(pai
     assert "trial" in get_task(request).partition("<article>")[0]
     assert store.spending.of_article(2).calls >= 3
     assert [each.id for each in store.memories.written("daily", 9)] == [1]
-    assert 2 not in store.search_index.list_unindexed_articles("daily")
+    build_recall(harness.services, "daily").index.catch_up()
+    assert {each.entry.article_id for each in store.search_index.of_articles([1, 2])} == {1}
     assert pair.news() == ["publisher · daily: 1 draft to review"]
 
 

@@ -64,6 +64,14 @@ AS_IN_0001 = """
     ALTER TABLE runs RENAME COLUMN follow_up TO errand;
     ALTER TABLE runs RENAME COLUMN skip_backoff_before TO hurried_at;
     ALTER TABLE sources RENAME COLUMN cache_validators TO edition;
+    DROP INDEX ix_articles_to_archive;
+    ALTER TABLE articles DROP to_archive;
+    DROP INDEX ix_articles_to_index;
+    ALTER TABLE articles DROP to_index;
+    DROP INDEX ix_deliveries_to_archive;
+    ALTER TABLE deliveries DROP to_archive;
+    DROP INDEX ix_readings_to_index;
+    ALTER TABLE readings DROP to_index;
     DROP TABLE memo_postings;
     CREATE TABLE memo_terms (workflow, term, memo_id);
     DROP INDEX ix_memos_post_id;

@@ -29,6 +29,7 @@ from publisher.pipeline.learn import MAX_LESSON_LENGTH
 from publisher.pipeline.recall import build_recall
 
 blueprint = Blueprint("memory", __name__, url_prefix="/memory")
+_FOUND_PER_PAGE = 10
 
 
 @blueprint.get("")
@@ -40,7 +41,9 @@ def show() -> str:
         render_template, "memory.html", workflow=workflow, workflows=get_daemon().workflows()
     )
     if words and request.method == "GET":
-        return render(words=words, found=build_recall(services, workflow.name).search(words))
+        page = read_number("page") or 1
+        found = build_recall(services, workflow.name).search(words, page, _FOUND_PER_PAGE)
+        return render(words=words, found=found, page=page)
     tomorrow = actions.preview_memory(services, workflow, get_language())
     taught_by = {article for lesson in tomorrow.lessons for article in lesson.articles}
     return render(

@@ -70,8 +70,27 @@ def upgrade() -> None:
     _add_pauses_and_sync_errors()
     _add_roles()
     _add_pasting()
+    _add_change_marks()
     _upgrade_deliveries(op.get_bind())
     _key_wechat_records_by_app_id(op.get_bind())
+
+
+def _add_change_marks() -> None:
+    """Add the columns of `storage/marks.py`. Every row starts marked, so each is compared once."""
+    for table, name in (
+        ("articles", "to_archive"),
+        ("articles", "to_index"),
+        ("deliveries", "to_archive"),
+        ("readings", "to_index"),
+    ):
+        op.add_column(table, sa.Column(name, sa.Boolean(), nullable=False, server_default="1"))
+        op.create_index(
+            f"ix_{table}_{name}",
+            table,
+            ["id"],
+            sqlite_where=sa.text(f"{name} = 1"),
+            postgresql_where=sa.text(name),
+        )
 
 
 def _add_pasting() -> None:
@@ -330,9 +349,10 @@ def _pack_search_terms(connection: sa.Connection) -> None:
         sa.Column("postings", sa.LargeBinary(), nullable=False),
     )
     arrays = defaultdict(list)
-    for entry in connection.execute(sa.text("SELECT id, workflow, terms FROM memos")):
+    for entry in connection.execute(sa.text("SELECT id, workflow, title, terms FROM memos")):
         block, place = divmod(entry.id, 1024)
-        for term in entry.terms.split():
+        terms, title = entry.terms.split(), entry.title.casefold()
+        for term in (*terms, *(f"^{each}" for each in terms if each in title)):
             rest, bucket = divmod(crc32(term.encode()), 1024)
             arrays[entry.workflow, bucket, block].append(rest * 1024 + place)
     rows = [(*key, struct.pack(f"<{len(held)}I", *sorted(held))) for key, held in arrays.items()]

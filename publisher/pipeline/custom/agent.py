@@ -129,9 +129,10 @@ def build_standard_tools(context: StepContext) -> dict[str, Tool[..., Any]]:
         return f"<source>\n{title} ({day})\n{text}\n</source>"
 
     @tool
-    def recall_memory(query: str) -> str:
+    def recall_memory(query: str, page: int = 1) -> str:
         """Search this account's past articles, their reads, and the editor's notes."""
         language = context.settings.language or detect_language(query)
-        return context.prompt("recall", language, found=build_step_recall(context).search(query))
+        found = build_step_recall(context).search(query, page)
+        return context.prompt("recall", language, found=found)
 
     return {each.name: each for each in (search, read_page, recall_memory)}
