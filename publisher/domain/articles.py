@@ -46,6 +46,14 @@ class Sequel:
 
 
 @dataclass(frozen=True)
+class PredictedReads:
+    """The reads predicted for a story when it was picked. It is never worked out again."""
+
+    times_usual: float
+    steered: bool  # whether predictions had a part in the pick
+
+
+@dataclass(frozen=True)
 class Topic:
     """A story chosen to be written about, with its angle and source documents."""
 
@@ -69,6 +77,7 @@ class Topic:
     has_own_material: bool = False
     credits: tuple[tuple[str, str], ...] = ()  # of that material, each with an edition's wording
     allows_search: bool = False  # on the web and in picture libraries, despite private sources
+    predicted: PredictedReads | None = None
 
 
 @dataclass(frozen=True)

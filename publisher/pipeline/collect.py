@@ -9,7 +9,7 @@ from types import MappingProxyType
 
 from publisher.config.sources import SourceSettings
 from publisher.config.step_kinds import CollectOptions
-from publisher.domain.articles import Format
+from publisher.domain.articles import Format, PredictedReads
 from publisher.domain.errors import PermanentError, TransientError
 from publisher.domain.journal import from_json
 from publisher.domain.memories import Coverage
@@ -18,6 +18,7 @@ from publisher.domain.stories import Story
 from publisher.domain.text import Language, detect_language
 from publisher.engine.graph import Task
 from publisher.i18n import advice, join, msg
+from publisher.memory.accuracy import SET_ASIDE, load_accuracy
 from publisher.memory.prediction import (
     MAX_EXAMPLES,
     Outlook,
@@ -58,21 +59,29 @@ class Forecast:
 
     outlooks: dict[int, Outlook] = field(default_factory=dict)  # by story id
     formats: tuple[TraitRecord, ...] = ()
+    steers: bool = True  # if not, it is shown to no one, and kept only to be tested
 
     def select_hints(self) -> dict[int, Outlook]:
         """Return the few clearest and largest forecasts, by story id, to show the topic agent."""
         sizes = {
             story_id: max(each.times, 1 / each.times)
             for story_id, each in self.outlooks.items()
-            if each.record and each.record.is_clear
+            if self.steers and each.record and each.record.is_clear
         }
         largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MAX_HINTS]
         return {each: self.outlooks[each] for each in largest if sizes[each] >= _MIN_HINT_RATIO}
 
     def explain(self, story_id: int, form: Format) -> str:
         """Explain to the editor the reads expected of this story in this format."""
+        if not self.steers:
+            return SET_ASIDE
         record = next((each for each in self.formats if each.name == form), None)
         return explain_forecast(self.outlooks.get(story_id), record)
+
+    def get_prediction(self, story_id: int, form: Format) -> PredictedReads | None:
+        """Return the prediction to keep with a topic. A roundup has none: it is many stories."""
+        outlook = None if form is Format.ROUNDUP else self.outlooks.get(story_id)
+        return outlook and PredictedReads(outlook.times, self.steers)
 
 
 def load_examples(store: Store, workflow: str, today: date) -> list[TrainingExample]:
@@ -90,8 +99,9 @@ def rank_stories(
     *,
     sources: Mapping[str, SourceSettings] = MappingProxyType({}),
     interests: Sequence[str] = (),
+    steer: bool = True,
 ) -> tuple[list[Story], Forecast]:
-    """Return the best `size` stories, with predicted reads counted in, and their forecast."""
+    """Return the best `size` stories and their forecast. With `steer`, it counts in the ranking."""
     pool = shortlist_stories(
         stories, now, max(size, _MAX_STORIES), sources=sources, interests=interests
     )
@@ -101,13 +111,13 @@ def rank_stories(
 
     traits = {story.id: StoryTraits(story.title, tuple(story.source_names)) for story in pool}
     predicted = dict(zip(traits, predict_reads(examples, list(traits.values())), strict=True))
-    promise = {story_id: each.promise for story_id, each in predicted.items()}
+    promise = {story_id: each.promise for story_id, each in predicted.items() if steer}
     best = shortlist_stories(pool, now, size, sources=sources, interests=interests, promise=promise)
     past = PastPerformance(examples)
     outlooks = {
         each.id: past.build_outlook(traits[each.id], predicted[each.id].score) for each in best
     }
-    return best, Forecast(outlooks, tuple(past.list_format_records()))
+    return best, Forecast(outlooks, tuple(past.list_format_records() if steer else ()), steer)
 
 
 @dataclass(frozen=True)
@@ -204,12 +214,16 @@ def _shortlist_stories(
     past = load_examples(context.store, workflow, context.services.today)
     interests = context.settings.interests
     forecast = Forecast()
+    if not (steer := load_accuracy(context.store, workflow).steers):
+        task.journal.note("predictions", SET_ASIDE)
 
     def best_of(left: Sequence[Story]) -> Sequence[Story]:
         """Rank these stories and return the best, keeping their forecast."""
         nonlocal forecast
         left = _best_of_each_day(context, left, sources, size) if by_day else left
-        best, forecast = rank_stories(left, past, now, size, sources=sources, interests=interests)
+        best, forecast = rank_stories(
+            left, past, now, size, sources=sources, interests=interests, steer=steer
+        )
         return best
 
     repeat_filter = _build_repeat_filter(context, covered)

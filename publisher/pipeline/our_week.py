@@ -97,5 +97,6 @@ def build_week_topic(ours: Sequence[OwnStory], missed: Topic | None, language: L
         format=Format.ROUNDUP,
         follows=None,
         forecast=None,
+        predicted=None,
         ours=tuple(each.post_id for each in leading),
     )

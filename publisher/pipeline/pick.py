@@ -206,6 +206,7 @@ def _build_topic(
         format=form,
         sources=tuple(dict.fromkeys(name for story in stories for name in story.source_names)),
         forecast=shortlist.forecast.explain(picked.story_id, form),
+        predicted=shortlist.forecast.get_prediction(picked.story_id, form),
         originals=evidence.originals,
         unread_links=evidence.unread,
     )

@@ -66,7 +66,7 @@ class Editions:
         """Insert an unwritten edition. It has its original's topic, but covers no story itself."""
         language = get_other_language(original.language)
         topic = original.topic and replace(
-            original.topic, language=language, covers=(), forecast=None
+            original.topic, language=language, covers=(), forecast=None, predicted=None
         )
         return insert_article(
             connection,
