@@ -256,6 +256,15 @@ def mark_unsent(services: Services, delivery: Delivery, editor: str) -> list[int
     members = list_bundle(services, delivery)
     if not _is_being_marked_sent(delivery):
         _require_marked_sent(delivery)
+    if all(each.inferred for each in members):  # They would only be marked again.
+        raise Refused(
+            msg(
+                "Article {article} has reads at {destination}, which show that it was sent. If "
+                "they are not its own, undo that import or match under Readership.",
+                article=delivery.article_id,
+                destination=delivery.destination,
+            )
+        )
     for each in members:
         if _is_being_marked_sent(each):
             store.withdraw_resolution(each)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 from publisher.actions.readings import ReadingChanges, ingest_counts, list_destinations_with_readers
-from publisher.actions.sent_drafts import resolve_sent_drafts
+from publisher.actions.sent_drafts import follow_readings
 from publisher.app import Services
 from publisher.config.fields import did_you_mean, match_ignoring_case
 from publisher.config.workflow import LoadedWorkflow
@@ -151,7 +151,7 @@ def set_reads(
         changes = ReadingChanges(book)
         changes.put(reading, old)
         changes.save()
-    resolve_sent_drafts(services)
+    follow_readings(services)
     return reading
 
 

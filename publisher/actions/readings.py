@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 
-from publisher.actions.sent_drafts import resolve_sent_drafts
+from publisher.actions.sent_drafts import follow_readings
 from publisher.app import Services
 from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.articles import Article
@@ -151,7 +151,7 @@ def ingest_counts(
         if not dry_run:
             batch.changes.save()
     if not dry_run:
-        resolve_sent_drafts(services)
+        follow_readings(services)
     return [outcomes[subject] for subject in subjects]
 
 
@@ -322,7 +322,7 @@ def accept_match(
                 changes.drop(twin)
         changes.save()
     store.review.record(article, editor, "matched", title=reading.title)
-    resolve_sent_drafts(services)
+    follow_readings(services)
     return linked
 
 

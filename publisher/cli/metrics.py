@@ -21,18 +21,13 @@ from publisher.actions.readings import (
     decline_match,
     list_doubtful_matches,
 )
-from publisher.actions.sent_drafts import (
-    list_pending_deliveries,
-    list_resolved_as_live,
-    request_draft_refresh,
-)
 from publisher.app import Services
 from publisher.cli.formats import READERSHIP_FIGURES, format_iso_day, format_iso_time
 from publisher.cli.home import get_editor_name, open_home
 from publisher.cli.invocation import ID, Invocation, id_argument, pass_invocation, workflow_option
 from publisher.cli.reminders import print_readership_reminders
 from publisher.cli.report import report
-from publisher.cli.waiting import wait_for_work
+from publisher.cli.sent_drafts import follow_drafts
 from publisher.domain.errors import PublisherError
 from publisher.domain.readings import Reading
 from publisher.i18n import join, msg
@@ -64,9 +59,8 @@ def import_(
     table = read_table(file)
     services = open_home(invocation, create=not dry_run, quietly=True)
     workflow = services.home.resolve_workflow_name(workflow)
-    if not dry_run:
-        _refresh_drafts(invocation, services)
-    done = import_table(services, workflow, table, destination=destination, dry_run=dry_run)
+    with follow_drafts(invocation, services, refresh=not dry_run):
+        done = import_table(services, workflow, table, destination=destination, dry_run=dry_run)
     invocation.result = {
         "rows": [
             {
@@ -86,7 +80,6 @@ def import_(
     _warn_of_skipped(invocation, done.skipped)
     _print_import_summary(invocation, done, dry_run=dry_run)
     if not dry_run:
-        _wait_for_sent_drafts(invocation, services)
         print_readership_reminders(invocation, services, workflow)
 
 
@@ -180,9 +173,8 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
     done: list[SyncResult] = []
     if list_sync_targets(services, name):
         services = open_home(invocation, create=True)
-        _refresh_drafts(invocation, services)
-        done = sync_read_counts(services, name)
-        _wait_for_sent_drafts(invocation, services)
+        with follow_drafts(invocation, services, refresh=True):
+            done = sync_read_counts(services, name)
     else:
         invocation.say(
             msg("No destination reports its reads. `publisher metrics import` takes a table.")
@@ -208,8 +200,8 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
 def set_(invocation: Invocation, article_id: int, reads: str, destination: str | None) -> None:
     """Type in one article's reads so far, such as 1234 or 1.2万."""
     services = open_home(invocation)
-    reading = set_reads(services, article_id, reads, destination)
-    _wait_for_sent_drafts(invocation, services)
+    with follow_drafts(invocation, services):
+        reading = set_reads(services, article_id, reads, destination)
     invocation.result = _reading_to_json(services, reading)
     invocation.say(
         msg(
@@ -266,8 +258,8 @@ def matches(invocation: Invocation, workflow: str | None) -> None:
 def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
     """Say that a doubtful row is the article offered."""
     services = open_home(invocation)
-    reading = accept_match(services, match_id, get_editor_name(), article)
-    _wait_for_sent_drafts(invocation, services)
+    with follow_drafts(invocation, services):
+        reading = accept_match(services, match_id, get_editor_name(), article)
     invocation.result = _reading_to_json(services, reading)
     about = {"article": reading.article_id, "title": reading.title, "place": reading.destination}
     if reading.destination:
@@ -376,23 +368,3 @@ def _unread_posts_to_json(
         for article in unread
         for each in article.posts
     ]
-
-
-def _refresh_drafts(invocation: Invocation, services: Services) -> None:
-    """Read each remote draft again and wait for that, to learn which were sent or deleted."""
-    request_draft_refresh(services)
-    _wait_for_sent_drafts(invocation, services)
-
-
-def _wait_for_sent_drafts(invocation: Invocation, services: Services) -> None:
-    """Wait for pending reads and resolutions of deliveries, and report those that became live."""
-    if awaited := list_pending_deliveries(services):
-        wait_for_work(invocation, services, deliveries=lambda: list_pending_deliveries(services))
-    for each in list_resolved_as_live(services, awaited):
-        invocation.tell(
-            msg(
-                "Article {article} is live at {destination}.",
-                article=each.article_id,
-                destination=each.destination,
-            )
-        )

@@ -41,7 +41,12 @@ def reopen_as_unsent(attempt: DeliveryAttempt) -> Delivery:
     known = attempt.delivery.remote
     draft = replace(known, status=DeliveryStatus.DRAFT, url=None) if known and known.id else None
     attempt.delivery = replace(
-        attempt.delivery, closed=False, remote=draft, released_revision=None, released_for=None
+        attempt.delivery,
+        closed=False,
+        inferred=None,
+        remote=draft,
+        released_revision=None,
+        released_for=None,
     )
     if attempt.destination.publishes or not (draft or attempt.delivery.by_paste):
         return attempt.with_hold(NeedsAPerson.kind, msg("Nothing more is sent until you say."))

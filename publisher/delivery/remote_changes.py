@@ -279,9 +279,8 @@ def _apply_answer(attempt: DeliveryAttempt, resolution: Resolution) -> Delivery:
     if resolution.answer is Settlement.UNSENT:
         return reopen_as_unsent(attempt)
     if resolution.answer is Settlement.LIVE and known and delivery.is_marked_sent:
-        return attempt.with_changes(
-            status=status, remote=replace(known, url=resolution.url or known.url)
-        )
+        remote = replace(known, url=resolution.url or known.url)
+        return attempt.with_changes(status=status, remote=remote, inferred=None)
     if resolution.answer is Settlement.LIVE:
         return replace(close_as_sent_by_hand(attempt, resolution), bundle=None, leftovers=())
     if resolution.answer is Settlement.GONE:

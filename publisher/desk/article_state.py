@@ -8,7 +8,7 @@ from publisher.desk.context import get_services
 from publisher.desk.localization import _, format_time
 from publisher.desk.seen import Facts, Values, Watch, fingerprint
 from publisher.domain.articles import Article, Event, describe_author
-from publisher.domain.deliveries import Delivery, Settlement
+from publisher.domain.deliveries import READERSHIP, Delivery, Settlement
 from publisher.domain.states import ArticleStatus, DeliveryStatus, describe_status
 from publisher.i18n import msg
 from publisher.storage.review import REOPENED
@@ -124,7 +124,7 @@ def _explain_decision(seen: Facts, now: Facts, values: Values) -> str | None:
 
 
 def _describe_publication(event: Event, place: str) -> str:
-    if event.actor == "readership":
+    if event.actor == READERSHIP:
         return msg("Since you opened this page, it has been published at {place}.", place=place)
     return msg(
         "Since you opened this page, {who} has published it at {place}.",

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 
 from publisher.domain.articles import Article
 from publisher.domain.errors import Fault
 from publisher.domain.posts import NO_HOUSE_STYLE, Content, HouseStyle, Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.i18n import Text
 
+READERSHIP = "readership"  # who has said that a post is live, when only its reads show it
 _USUAL_ANSWER_TIME = timedelta(seconds=30)
 
 
@@ -123,6 +125,19 @@ class Bundle:
 
 
 @dataclass(frozen=True)
+class Inference:
+    """Says that only its readers show a delivery to be live, and keeps what to go back to."""
+
+    before: "Delivery"
+    day: date | None  # that the readings give for the post
+    live_at: datetime
+    # If that approved the article: how it stood, and the last event of its history until then.
+    article_status: ArticleStatus | None = None
+    article_reason: Text | None = None
+    last_event: int = 0
+
+
+@dataclass(frozen=True)
 class Delivery:
     """One article at one destination: what was asked for, what is there, and what is next."""
 
@@ -148,6 +163,7 @@ class Delivery:
     released_for: datetime | None = None  # the `release_at` of that release
     touched: bool = False  # a person has worked on it there
     closed: bool = False  # it is out of our hands: sent, deleted or settled by a person
+    inferred: Inference | None = None
     conflict: Conflict | None = None
     leftovers: tuple[Remote, ...] = ()  # drafts that a bundle has replaced
     # What comes next.
@@ -255,7 +271,7 @@ class Delivery:
 
     @property
     def is_marked_sent(self) -> bool:
-        """Whether it is live on a person's word."""
+        """Whether it is live on a person's word, or because it has readers."""
         return self.closed and self.public
 
     def accepts(self, answer: Settlement) -> bool:

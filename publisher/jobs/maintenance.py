@@ -14,7 +14,7 @@ from publisher.actions.backups import back_up_if_due
 from publisher.actions.notifications import send_news
 from publisher.actions.read_counts import SyncResult, sync_if_due, syncable_destinations
 from publisher.actions.rereading import reread_sources
-from publisher.actions.sent_drafts import resolve_sent_drafts
+from publisher.actions.sent_drafts import follow_readings, mark_drafts_with_readers
 from publisher.actions.style_guides import draw_due_guides
 from publisher.app import Services
 from publisher.config.workflow import LoadedWorkflow
@@ -65,6 +65,8 @@ def create_periodic_tasks() -> list[PeriodicTask]:
     """
     return [
         PeriodicTask("readership", _sync_readership, timedelta(minutes=1)),
+        # For a delivery that was busy, or a process that died, just as the readings changed.
+        PeriodicTask("sent", lambda services, _: follow_readings(services), timedelta(hours=1)),
         # A message in flight must be recorded, or it would be sent again.
         PeriodicTask("message", _send_messages, timedelta(seconds=10), awaited=True),
         PeriodicTask("archive", lambda services, _: follow_sites(services), timedelta(minutes=5)),
@@ -126,8 +128,7 @@ def _sync_readership(services: Services, workflows: Sequence[LoadedWorkflow]) ->
             with _log_failures("readership", workflow=workflow.name, destination=destination):
                 if synced := sync_if_due(services, workflow, destination):
                     _log_sync(synced)
-                # A draft may be missed only after its row has come in.
-                resolve_sent_drafts(services)
+    mark_drafts_with_readers(services)
 
 
 def _log_sync(synced: SyncResult) -> None:

@@ -64,6 +64,7 @@ class ListedDelivery:
     url: str | None
     live_at: datetime | None
     release_at: datetime | None
+    is_inferred: bool  # from its readers, so only its day is known
 
 
 @dataclass(frozen=True)
@@ -246,7 +247,8 @@ class Articles:
     def _list_deliveries(self, limit: int, *only: ColumnElement[bool]) -> list[ListedDelivery]:
         """List the deliveries that meet the conditions, newest first."""
         columns = deliveries.c["article_id", "destination", "status", "url", "live_at"]
-        query = select(*columns, deliveries.c.release_at, articles.c.title).join(articles)
+        inferred = deliveries.c.inferred.is_not(None).label("is_inferred")
+        query = select(*columns, inferred, deliveries.c.release_at, articles.c.title).join(articles)
         return self.db.all(
             ListedDelivery, query.where(*only).order_by(deliveries.c.id.desc()).limit(limit)
         )

@@ -111,10 +111,13 @@ class ClaimedDelivery:
         due_at = literal(delivery.due_at, Instant)
         changes["due_at"] = case((unasked, due_at), else_=deliveries.c.due_at)
         answer = self._stored.resolution and self._stored.resolution.answer
-        if answer is Settlement.UNSENT and self._stored.public and not delivery.public:
+        was_in_doubt = answer is Settlement.UNSENT or self._stored.inferred
+        if was_in_doubt and self._stored.public and not (delivery.public or delivery.is_left_out):
             changes["live_at"] = None
         if remote := delivery.remote:
-            if remote.status is DeliveryStatus.LIVE:
+            if delivery.inferred:
+                changes["live_at"] = delivery.inferred.live_at
+            elif remote.status is DeliveryStatus.LIVE:
                 now = literal(self.clock(), Instant)
                 changes["live_at"] = func.coalesce(deliveries.c.live_at, now)
             return changes | {"url": remote.url, "remote_id": remote.id}

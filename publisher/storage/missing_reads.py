@@ -41,7 +41,8 @@ class MissingReads:
         """
         copy = deliveries.c.destination.in_(folders)
         there = or_(copy, readings.c.destination.in_([deliveries.c.destination, ""]))
-        counted = (readings.c.article_id == articles.c.id) & readings.c.reads.is_not(None) & there
+        known = readings.c.reads.is_not(None) & ~readings.c.contested
+        counted = (readings.c.article_id == articles.c.id) & known & there
         out = _published_since(between[0])
         which = out & (between[1] >= _OUT_AT) & ~exists().where(counted)
         elsewhere = select(deliveries.c.article_id).where(out, ~copy)

@@ -34,6 +34,7 @@ from publisher.storage.review import Review
 from publisher.storage.rights import Rights
 from publisher.storage.runs import Runs
 from publisher.storage.search_index import SearchIndex, Vectors
+from publisher.storage.sent_drafts import SentDrafts
 from publisher.storage.setting_changes import SettingChanges
 from publisher.storage.source_alerts import SourceAlerts
 from publisher.storage.sources import Items, Sources
@@ -73,6 +74,7 @@ class Store:
         self.lessons = Lessons(database, clock)
         self.readership = Readership(database, clock)
         self.missing_reads = MissingReads(database)
+        self.sent_drafts = SentDrafts(database)
         self.archive = Archive(database)
         self.archive_imports = ArchiveImports(database, clock)
         self.search_index = SearchIndex(database)

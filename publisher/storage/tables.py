@@ -360,6 +360,7 @@ deliveries = numbered(
     Column("undone", Json),
     required("by_paste", Boolean, server_default="0"),
     Column("copied", Json),
+    Column("inferred", Json),
     required("house", Json, server_default="{}"),
     Column("watch_at", Instant, index=True),
     lease_epoch(server_default="0"),

@@ -25,6 +25,7 @@ AS_IN_0001 = """
     ALTER TABLE readings DROP lower;
     ALTER TABLE deliveries DROP by_paste;
     ALTER TABLE deliveries DROP copied;
+    ALTER TABLE deliveries DROP inferred;
     DROP TABLE pauses;
     ALTER TABLE syncs DROP error;
     ALTER TABLE editors DROP role;

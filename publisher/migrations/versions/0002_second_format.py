@@ -72,6 +72,7 @@ def upgrade() -> None:
     _add_pasting()
     _add_change_marks()
     _upgrade_deliveries(op.get_bind())
+    _add_inferred_deliveries(op.get_bind())
     _key_wechat_records_by_app_id(op.get_bind())
 
 
@@ -91,6 +92,45 @@ def _add_change_marks() -> None:
             sqlite_where=sa.text(f"{name} = 1"),
             postgresql_where=sa.text(name),
         )
+
+
+def _add_inferred_deliveries(connection: sa.Connection) -> None:
+    """Let each delivery that readership alone marked live follow the readings from now on.
+
+    How it stood before was not kept, so it would go back to a draft that is gone.
+    """
+    op.add_column("deliveries", sa.Column("inferred", sa.JSON()))
+    named = ("id", "article_id", "destination", "key", "staged_revision", "released_revision")
+    posts = sa.table(
+        "deliveries",
+        *map(sa.column, (*named, "status")),
+        sa.column("live_at", sa.DateTime()),
+        *(sa.column(name, _Json) for name in ("remote", "resolution", "inferred")),
+    )
+    events = sa.table(
+        "events",
+        *map(sa.column, ("id", "article_id", "actor", "action")),
+        sa.column("detail", _Json),
+    )
+    waiting = posts.c.resolution["by"].as_string() == "readership"
+    connection.execute(sa.update(posts).where(waiting).values(resolution=None))
+    answers = sa.select(events).where(events.c.action == "resolved").order_by(events.c.id)
+    last_word = {
+        (each.article_id, each.detail.get("destination")): each.actor
+        for each in connection.execute(answers)
+    }
+    live = sa.select(posts).where(posts.c.status == "live", posts.c.live_at.is_not(None))
+    for post in connection.execute(live).all():
+        if post.remote and last_word.get((post.article_id, post.destination)) == "readership":
+            live_at = post.live_at.replace(tzinfo=UTC).isoformat()
+            before = {name: getattr(post, name) for name in named} | {
+                "status": "manual",
+                "closed": True,
+                "remote": post.remote | {"status": "manual", "url": None},
+                "changed_at": live_at,
+            }
+            inferred = {"before": before, "day": None, "live_at": live_at}
+            connection.execute(sa.update(posts).filter_by(id=post.id).values(inferred=inferred))
 
 
 def _add_pasting() -> None:
