@@ -10,6 +10,8 @@ from zlib import crc32
 import sqlalchemy as sa
 from alembic import op
 
+from publisher.migrations.readings_of_0001 import log_readings
+
 revision = "0002"
 down_revision = "0001"
 
@@ -57,6 +59,7 @@ def upgrade() -> None:
         sa.Column("replies", sa.JSON(), nullable=False),
     )
     _add_readership_log()
+    log_readings(op.get_bind())
     _add_links()
     _add_house_styles()
     _add_pictures()
