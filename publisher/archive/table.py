@@ -14,7 +14,7 @@ from publisher.domain.errors import UsageError
 from publisher.domain.text import title_key
 from publisher.domain.urls import make_url_key
 from publisher.i18n import msg
-from publisher.readership.tables import cells
+from publisher.readership.tables import cells, dates
 from publisher.readership.tables.columns import POSTS_HEADER, PostColumns, find_post_columns
 from publisher.readership.tables.table import MAX_BYTES, TOTALS, describe_row
 from publisher.sources.urls import resolve_web_url
@@ -35,7 +35,7 @@ def read_table(data: bytes, name: str, zone: ZoneInfo, progress: ImportProgress)
             columns = find_post_columns(sheet.header.cells)
         except ValueError as error:
             raise UsageError(msg("{place}: {problem}", place=name, problem=str(error))) from None
-        order = cells.detect_date_order(row.cell(columns.published) for row in sheet.body)
+        order = dates.detect_date_order(row.cell(columns.published) for row in sheet.body)
         for row in sheet.body:
             progress.done += 1
             try:
@@ -46,7 +46,7 @@ def read_table(data: bytes, name: str, zone: ZoneInfo, progress: ImportProgress)
 
 
 def _parse_row(
-    row: SheetRow, columns: PostColumns, order: cells.DateOrder | None, zone: ZoneInfo
+    row: SheetRow, columns: PostColumns, order: dates.DateOrder | None, zone: ZoneInfo
 ) -> PostCopy:
     """Parse a row, or raise `ValueError` with the reason to leave it out."""
     title, link = row.cell(columns.title), row.cell(columns.url)
@@ -59,7 +59,7 @@ def _parse_row(
         raise ValueError(msg("{cell} is not a web address.", cell=cells.quote_cell(link)))
     if not url and title_key(title) in TOTALS:
         raise ValueError(msg("it is a row of totals."))
-    day = cells.parse_day(row.cell(columns.published), order)
+    day = dates.parse_day(row.cell(columns.published), order)
     if not (url or day):
         raise ValueError(msg("It has neither a link nor a date."))
     key = f"row {make_url_key(url) if url else hash_text(f'{title_key(title)} {day}')}"

@@ -127,7 +127,7 @@ def add_sample_readership(services: Services, language: Language) -> int:
 
     path = services.home.path / "sample-reads.csv"
     write_new(path, render_scaffold("demo-reads.csv", language=language, days_ago=days_ago))
-    table = read_table(path)
+    table = read_table(path, services.today)
     import_table(services, None, table)
     note = [
         translate(each, language)

@@ -56,8 +56,8 @@ def import_(
     invocation: Invocation, file: Path, destination: str | None, dry_run: bool, workflow: str | None
 ) -> None:
     """Import a table of titles and reads. Importing it again changes nothing."""
-    table = read_table(file)
     services = open_home(invocation, create=not dry_run, quietly=True)
+    table = read_table(file, services.today)
     workflow = services.home.resolve_workflow_name(workflow)
     with follow_drafts(invocation, services, refresh=not dry_run):
         done = import_table(services, workflow, table, destination=destination, dry_run=dry_run)

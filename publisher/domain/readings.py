@@ -23,6 +23,7 @@ class ReadsRow:
     follows: int | None = None
     finish_rate: float | None = None  # 0 to 1
     counted_on: date | None = None  # the last day that the totals include
+    year_guessed: bool = False  # `published` had no year, and may be that day of an earlier one
 
 
 @dataclass(frozen=True)

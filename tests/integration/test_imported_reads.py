@@ -240,7 +240,9 @@ def test_an_upload_accounts_for_every_row(harness, wechat, readers, send):
         f"title,reads\n{SAMPLE_CONTENT.title},9\nOld,5\nOlder,0\nUncounted,\nSlip,lots\n".encode()
     )
 
-    done = import_table(harness.services, None, parse_table(saved, "upload.csv"))
+    done = import_table(
+        harness.services, None, parse_table(saved, "upload.csv", harness.services.today)
+    )
 
     assert (done.ours, done.history, done.without_reads, len(done.skipped)) == (1, 2, 1, 1)
     assert (done.destination, done.choices) == (None, ["mp", "second"])

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from datetime import date, datetime
+from functools import partial
 
 import openpyxl
 import pytest
@@ -11,8 +12,11 @@ import xlwt
 from publisher.config import sheets
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import ReadsRow
-from publisher.readership.tables.table import MAX_BYTES, parse_table, read_table
+from publisher.readership.tables import table as tables
+from publisher.readership.tables.table import MAX_BYTES, read_table
 
+TODAY = date(2027, 1, 3)
+parse_table = partial(tables.parse_table, today=TODAY)
 CLEAN = "标题,发表日期,阅读量\n大模型降价,2026-01-05,1234\n没有数据,2026-01-20,\n"
 ROWS = [
     ReadsRow("大模型降价", None, date(2026, 1, 5), 1234),
@@ -24,7 +28,7 @@ ROWS = [
 def read(tmp_path):
     def saved_and_read(text, encoding="utf-8"):
         (tmp_path / "reads.csv").write_bytes(text.encode(encoding))
-        return read_table(tmp_path / "reads.csv").rows
+        return read_table(tmp_path / "reads.csv", TODAY).rows
 
     return saved_and_read
 
@@ -61,6 +65,8 @@ def test_an_address_can_stand_for_the_title(read):
         ("1.2万", 12000),
         ("10万+", 100000),
         ("1.5K", 1500),
+        ("约1200", 1200),
+        ("1200（含转载）", 1200),
         ("--", None),
         ("N/A", None),
     ],
@@ -98,7 +104,13 @@ def test_one_clear_date_settles_the_order_for_its_column(read):
         ("title,reads\nA,5\nB,1.234", "row 3: '1.234' may be"),
         ("<html><table><tr><td>title", "is a web page"),
         ("title,reads\n" + "," * 200_001, "line of over"),
-        ("标题,阅读量（万）\nA,2", "row 1: .* not a plain count"),
+        ("标题,阅读量（10万）\nA,2", "row 1: .* not a plain count"),
+        ("title,Views (%)\nA,2", "row 1: .* not a plain count"),
+        ("title,reads\nA,1.2(万)", "row 2: .* is not a count"),
+        ("title,reads,author\nA,1,234,Mei", "row 2: 'Mei' is past the last heading"),
+        ("title,date,reads\nA, B,2026-01-05,7", "row 2: '7' is past the last heading"),
+        ("reads,title\n7,A, B", "row 2: 'B' is past the last heading"),
+        ("title,date,reads\nA,12/5,1", "row 2: '12/5' does not show"),
         ("title,date,reads\nA,01/02/2026,1", "row 2: '01/02/2026' does not show"),
         ("PK\x03\x04", "is not a workbook"),
     ],
@@ -229,11 +241,11 @@ def test_what_is_skipped_is_told_with_its_row_and_reason():
     table = parse(
         'title,date,reads,comments\n"A\nA",,1,nice\n\nB,,many,\nC,2026-02-30,1,\n,,4,\nTotal,,6,'
     )
-    assert table.rows == [ReadsRow("A A", None, None, 1)]
+    assert table.rows == [ReadsRow("A A", None, None, 1), ReadsRow("C", None, None, 1)]
     assert [str(each).partition(". ")[0] for each in table.skipped] == [
         "row 2, column 'comments': 'nice' is not a count",
         "row 4: 'many' is not a count",
-        "row 5: '2026-02-30' is not a whole date",
+        "row 5, column 'date': '2026-02-30' is not a whole date",
         "row 6: '4' reads belong to no title or url",
         "row 7: it is a row of totals.",
     ]
@@ -301,3 +313,113 @@ def test_too_many_bytes_or_bad_rows_are_refused():
         parse_table(b"a" * (MAX_BYTES + 1), "a.csv")
     with pytest.raises(UsageError, match=r"over 1,000 rows .* The first is row 3"):
         parse("title,reads\nA,1\n" + "B,many\n" * 1001)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "12月5日",
+        "12月05号",
+        "１２月５日 周六",
+        "12月5日（周六）08:30",
+        "十二月五日",
+        "12-05",
+        "12/5",
+        "12-05 08:30",
+        "12.5",
+        "Dec 5",
+        "5-Dec",
+        "Sat, December 5th",
+    ],
+)
+def test_a_date_with_no_year_is_last_december_s_in_january(read, cell):
+    assert read(f"标题;日期;阅读量\nA;{cell};7") == [
+        ReadsRow("A", None, date(2026, 12, 5), 7, year_guessed=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "day"),
+    [
+        ("1月3日;", TODAY),
+        ("1月4日;", date(2026, 1, 4)),
+        ("2月29日;", date(2024, 2, 29)),
+        ("十一月二十三日;", date(2026, 11, 23)),
+        ("12月5日;2025-12-20", date(2025, 12, 5)),
+        ("25年12月5日;", date(2025, 12, 5)),
+    ],
+)
+def test_a_date_with_no_year_is_the_last_one_up_to_the_day_counted(read, cells, day):
+    assert read(f"标题;日期;统计日期;阅读量\nA;{cells};7")[0].published == day
+
+
+def test_one_clear_date_settles_the_order_of_those_with_no_year(read):
+    assert read("title,date,reads\nA,5/12,1\nB,25/12,1")[0].published == date(2026, 12, 5)
+
+
+@any_workbook
+def test_the_year_that_a_spreadsheet_adds_to_december_in_january_is_put_right(save):
+    rows = [["标题", "日期", "阅读量"], ["A", date(2027, 12, 28), 7], ["B", date(2027, 1, 9), 0]]
+    assert parse_table(save(only=rows), "a").rows == [
+        ReadsRow("A", None, date(2026, 12, 28), 7, year_guessed=True),
+        ReadsRow("B", None, date(2027, 1, 9), 0),
+    ]
+
+
+@pytest.mark.parametrize("cell", ["2月30日", "上周", "2026年12月", "12.1", "0000-00-00"])
+def test_a_bad_date_is_named_and_its_row_keeps_its_reads(cell):
+    table = parse(f"标题,日期,统计日期,阅读量\nA,{cell},{cell},7")
+    assert table.rows == [ReadsRow("A", None, None, 7)]
+    assert {each.column for each in table.skipped} == {"日期", "统计日期"}
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "reads"),
+    [
+        ("阅读量（万）", "1.2", 12_000),
+        ("阅读量（万）", "1.234", 12_340),
+        ("阅读量（万）", "0.12346", 1_235),
+        ("阅读量（万）", "1.2万", 12_000),
+        ("阅读量（万）", "800次", 800),
+        ("阅读量【单位：万次】", "10+", 100_000),
+        ("阅读量（截至12月，千）", "3", 3_000),
+        ("阅读量/万", "2", 20_000),
+        ("阅读量万", "2", 20_000),
+        ("阅读量（次）", "2", 2),
+        ("阅读量（近7天）", "2", 2),
+        ("Views (k)", "1,5", 1_500),
+        ("Views (M)", "1.5", 1_500_000),
+        ("Views ('000s)", "2", 2_000),
+        ("Views (x10,000)", "2", 20_000),
+        ("Views in thousands", "2", 2_000),
+    ],
+)
+def test_a_unit_in_a_heading_applies_to_the_cells_that_have_none(read, heading, cell, reads):
+    assert read(f"title;{heading}\nA;{cell}")[0].reads == reads
+
+
+def test_each_column_has_its_own_unit_and_a_percentage_is_no_count(read):
+    rows = read("title,Views (%),Views (k),Likes,Shares (%),Comments (k)\nA,40,2,3,9,0.1")
+    assert rows == [ReadsRow("A", None, None, 2_000, likes=3, comments=100)]
+
+
+@any_format
+def test_remarks_with_no_heading_are_passed_over(save):
+    rows = [
+        ["标题", "日期", "阅读量", "点赞"],
+        ["A", "2026-01-05", 7, 1, "被大号转载"],
+        ["B", "2026-01-05", 8, "", "", "投了广告"],
+        ["", "", "", "", "再核对"],
+        ["备注：数据截至一月"],
+    ]
+    assert parse_table(save(only=rows), "a").rows == [
+        ReadsRow("A", None, DAY, 7, likes=1),
+        ReadsRow("B", None, DAY, 8),
+    ]
+
+
+def test_a_number_with_no_heading_is_a_remark_where_a_spreadsheet_saved_it(read):
+    assert read("title,reads,\nA,7,234\nB,8,") == [
+        ReadsRow("A", None, None, 7),
+        ReadsRow("B", None, None, 8),
+    ]

@@ -1,6 +1,7 @@
 """What goes wrong with a source or a table of reads is told whole in Chinese."""
 
 import pickle
+from datetime import date
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -43,11 +44,11 @@ def test_an_unusable_opml_row_is_named():
 
 
 def test_a_bad_cell_is_named_with_its_row_and_column():
-    [skipped] = parse_table(b"title,reads,likes\nA,1,many\n", "a.csv").skipped
+    [skipped] = parse_table(b"title,reads,likes\nA,1,many\n", "a.csv", date.max).skipped
     assert (
         translate(str(skipped), "zh") == "第 2 行 'likes' 列：'many' 不是计数。请填整数，或留空。"
     )
-    message = error_message(parse_table, b"title,reads\nA,1.234\n", "a.csv")
+    message = error_message(parse_table, b"title,reads\nA,1.234\n", "a.csv", date.max)
     assert (
         translate(message, "zh")
         == "a.csv 第 2 行：'1.234' 可能是小数，也可能是 1234。请去掉分隔符。"

@@ -161,7 +161,8 @@ def _save_reads(then: str) -> FormResult:
 @form_action(show, NO_STATE)
 def upload() -> FormResult:
     """Import read counts from an uploaded spreadsheet or CSV file."""
-    table, destination = parse_table(*read_uploaded_file()), request.form.get("destination") or None
+    table = parse_table(*read_uploaded_file(), get_services().today)
+    destination = request.form.get("destination") or None
     done = import_table(get_services(), get_workflow().name, table, destination=destination)
     template = _("Reads came in for %(ours)s articles written here and %(history)s earlier posts.")
     counts = {"ours": format_number(done.ours), "history": format_number(done.history)}

@@ -1,13 +1,14 @@
 """Finds the columns of a table of reads by their headings, in Chinese or English."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from publisher.config.sheets import HeaderRule
 from publisher.domain.text import fold, title_key
 from publisher.i18n import msg
+from publisher.readership.tables.cells import UNITS
 
 # Where a table has several headings of one list, the earliest in the list is taken.
 _TITLE = """title 内容标题 文章标题 图文标题 标题 標題 文章標題 內容標題 posttitle articletitle
@@ -38,7 +39,13 @@ _READS = f"""{_READERS} {_READINGS} reads 阅读量 总阅读量 累计阅读量
     瀏覽量 瀏覽次數 访问量 点击量 pv readers"""
 
 _NOTE = re.compile(r"[(\[【]([^()\[\]【】]*)[)\]】]")
-_SCALE = re.compile(r"[万萬千亿%]|\b(?:k|w|thousands?|millions?|000s?)\b")
+_SCALE = re.compile(r"[万萬千亿%]|(?:\b|\d)[kw]\b|\b(?:thousand|million|1?0{3,})s?\b")
+_UNITS = UNITS | {"thousand": 10**3, "000": 10**3, "1000": 10**3, "10000": 10**4, "million": 10**6}
+_UNIT = (
+    rf"(?:(?:单位|單位|units?) ?:? ?|in |[x×*] ?|['’])?({'|'.join(_UNITS)})s?(?:人次|次|人|个|条)?"
+)
+_UNIT_NOTE = re.compile(rf"(?:^|[,;]) ?{_UNIT} ?(?:$|[,;])")
+_UNIT_AT_END = re.compile(rf"(?:[ /,:_-] ?|(?=[十百千万萬亿])){_UNIT}$")
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Columns:
     likes: int | None
     comments: int | None
     follows: int | None
+    units: Mapping[int, int]  # what a bare number stands for in each column of counts, by index
 
 
 def is_header(cells: Sequence[str]) -> bool:
@@ -111,18 +119,48 @@ def find_table_span(header: Sequence[str]) -> slice:
 def find_columns(header: Sequence[str]) -> Columns:
     """Find each known column by its heading; raise `ValueError` if the header is ambiguous."""
     reads = _find_reads_column(header)
-    counts = [_find_column(header, names) for names in (_SHARES, _LIKES, _COMMENTS, _FOLLOWS)]
-    for heading in (header[position] for position in (reads, *counts) if position is not None):
-        if any(_SCALE.search(note) for note in _NOTE.findall(fold(heading))):
-            raise ValueError(
-                msg(
-                    "{heading} is not a plain count. "
-                    "Take the unit out of the heading and write it in each cell, like 1.2万.",
-                    heading=repr(heading),
-                )
+    plain = ["" if _is_share(heading) else heading for heading in header]
+    shares, likes, comments, follows = (
+        _find_column(plain, names) for names in (_SHARES, _LIKES, _COMMENTS, _FOLLOWS)
+    )
+    counts = (at for at in (reads, shares, likes, comments, follows) if at is not None)
+    return Columns(
+        reads=reads,
+        title=_find_column(header, _TITLE),
+        url=_find_column(header, _URL),
+        published=_find_column(header, _PUBLISHED),
+        counted_on=_find_column(header, _COUNTED_ON),
+        channel=_find_column(header, _CHANNEL),
+        finish_rate=_find_column(header, _FINISH_RATE),
+        shares=shares,
+        likes=likes,
+        comments=comments,
+        follows=follows,
+        units={at: _find_unit(header[at]) for at in counts},
+    )
+
+
+def _is_share(heading: str) -> bool:
+    """Return whether a heading is that of a percentage, such as "Views (%)"."""
+    return "%" in fold(heading)
+
+
+def _find_unit(heading: str) -> int:
+    """Return the unit in a heading such as 阅读量（万）, or 1; raise `ValueError` if unclear."""
+    text = re.sub(r"(?<=\d),(?=\d)", "", fold(heading))
+    notes = _NOTE.findall(text)
+    for found in (*map(_UNIT_NOTE.search, notes), _UNIT_AT_END.search(_NOTE.sub("", text).strip())):
+        if found:
+            return _UNITS[found[1]]
+    if _is_share(heading) or any(map(_SCALE.search, notes)):
+        raise ValueError(
+            msg(
+                "{heading} is not a plain count. "
+                "Take the unit out of the heading and write it in each cell, like 1.2万.",
+                heading=repr(heading),
             )
-    others = (_TITLE, _URL, _PUBLISHED, _COUNTED_ON, _CHANNEL, _FINISH_RATE)
-    return Columns(reads, *(_find_column(header, names) for names in others), *counts)
+        )
+    return 1
 
 
 def _find_reads_column(header: Sequence[str]) -> int:
@@ -130,6 +168,7 @@ def _find_reads_column(header: Sequence[str]) -> int:
     found = [position for position, cell in enumerate(header) if _has_heading([cell], _READS)]
     if _has_heading(header, _READERS):
         found = [position for position in found if not _has_heading([header[position]], _READINGS)]
+    found = [position for position in found if not _is_share(header[position])] or found
     if len(found) > 1:
         one, other = (header[position] for position in found[:2])
         raise ValueError(
@@ -167,5 +206,5 @@ def _has_heading(cells: Sequence[str], wanted: str) -> bool:
 
 
 def _normalize_heading(heading: str) -> str:
-    """Return a heading without its case, punctuation or notes in brackets."""
-    return title_key(_NOTE.sub("", fold(heading)))
+    """Return a heading without its case, punctuation, unit or notes in brackets."""
+    return title_key(_UNIT_AT_END.sub("", _NOTE.sub("", fold(heading)).strip()))

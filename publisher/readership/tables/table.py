@@ -1,23 +1,28 @@
 """Reads a table of articles and their reads, as people save it."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from publisher.config.files import check_size, read_bytes
+from publisher.config.files import OFFICE_FILES, check_size, read_bytes
 from publisher.config.sheets import Sheet, SheetRow, parse_sheets
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import ReadsRow
-from publisher.domain.text import one_line, title_key
+from publisher.domain.text import HAN_CHARACTER, fold, one_line, title_key
 from publisher.i18n import msg
-from publisher.readership.tables import cells
+from publisher.readership.tables import cells, dates
 from publisher.readership.tables.columns import READS_HEADER, Columns, find_columns, find_table_span
+from publisher.readership.tables.overflow import find_displaced_cell
 
 MAX_BYTES = 50_000_000
 MAX_UNREADABLE = 1_000  # rows
 TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计", "汇总", "小计", "合計", "總計")
+_REMARK = re.compile(r"#|```|\*? ?(?:备注|備註|注|註|说明|說明|数据来源|notes?|source) ?:")
+_HALF_A_YEAR = timedelta(days=183)
 
 Value = TypeVar("Value")
 
@@ -46,15 +51,16 @@ class ReadsTable:
     skipped: list[SkippedRow]
 
 
-def read_table(path: Path) -> ReadsTable:
+def read_table(path: Path, today: date) -> ReadsTable:
     """Read and parse a file that lists articles and their reads."""
-    return parse_table(read_bytes(path, limit=MAX_BYTES), str(path))
+    return parse_table(read_bytes(path, limit=MAX_BYTES), str(path), today)
 
 
-def parse_table(data: bytes, name: str) -> ReadsTable:
+def parse_table(data: bytes, name: str, today: date) -> ReadsTable:
     """Parse a CSV, TSV, xls or xlsx file of articles and their reads; `name` is for messages.
 
-    Raises `UsageError` if the file is ambiguous, or if none of its rows can be read.
+    A date with no year is the last such day up to `today`. Raises `UsageError` if the file is
+    ambiguous, or if none of its rows can be read.
     """
     name = one_line(name)
     check_size(data, name, limit=MAX_BYTES)
@@ -62,7 +68,7 @@ def parse_table(data: bytes, name: str) -> ReadsTable:
     skipped: list[SkippedRow] = []
     unreadable: list[SkippedRow] = []
     for sheet in parse_sheets(data, name, READS_HEADER):
-        reader = _SheetReader(sheet, name, unreadable)
+        reader = _SheetReader(sheet, name, today, unreadable, data.startswith(OFFICE_FILES))
         rows += reader.parse_rows()
         skipped += sorted(reader.skipped, key=lambda each: each.row)
     if unreadable and not rows:
@@ -73,8 +79,11 @@ def parse_table(data: bytes, name: str) -> ReadsTable:
 class _SheetReader:
     """Parses one sheet's rows, and records those that it skips."""
 
-    def __init__(self, sheet: Sheet, file: str, unreadable: list[SkippedRow]) -> None:
-        self.sheet, self.file, self.unreadable = sheet, file, unreadable
+    def __init__(
+        self, sheet: Sheet, file: str, today: date, unreadable: list[SkippedRow], is_workbook: bool
+    ) -> None:
+        self.sheet, self.file, self.today = sheet, file, today
+        self.unreadable, self.is_workbook = unreadable, is_workbook
         self.skipped: list[SkippedRow] = []
         self.span = find_table_span(sheet.header.cells)
         self.header = SheetRow(sheet.header.number, sheet.header.cells[self.span])
@@ -91,29 +100,27 @@ class _SheetReader:
             self._skip_unreadable(
                 line, msg("it has no row for 全部, and the channels overlap if added up.")
             )
-        dates = (columns.published, columns.counted_on)
-        order = cells.detect_date_order(line.cell(each) for line in lines for each in dates)
+        dated = (columns.published, columns.counted_on)
+        order = dates.detect_date_order(line.cell(each) for line in lines for each in dated)
         percent = cells.is_percent_column(
             line.cell(columns.finish_rate) for line in (self.header, *lines)
         )
-        day = partial(cells.parse_day, order=order)
         rate = partial(cells.parse_rate, percent=percent)
         for line in lines:
             try:
-                yield self._parse_row(line, day, rate)
+                yield self._parse_row(line, order, rate)
             except ValueError as error:
                 self._skip_unreadable(line, str(error))
 
     def _iter_article_rows(self) -> Iterator[SheetRow]:
-        """Yield the rows about articles; raise if one has cells past the last heading."""
-        width = max(position for position, heading in enumerate(self.header.cells) if heading) + 1
+        """Yield the rows about articles; raise if a separator may have moved a row's cells."""
         for whole in self.sheet.body:
             line = SheetRow(whole.number, whole.cells[self.span])
             if not any(line.cells) or line.cells == self.header.cells:
                 continue
             if reason := self._explain_not_an_article(line):
                 self.skipped.append(SkippedRow(self.sheet.name, line.number, reason))
-            elif extra := next(filter(None, line.cells[width:]), None):
+            elif extra := find_displaced_cell(self.header, line, self.columns):
                 raise _file_error(
                     self.file,
                     self.sheet.name,
@@ -134,35 +141,60 @@ class _SheetReader:
         is_dated = line.cell(columns.published) not in ("", first, "-")
         if title_key(first) in TOTALS and not is_dated and "://" not in "".join(others):
             return msg("it is a row of totals.")
-        is_remark = len(line.cells) == 1 and first.startswith(("#", "```"))
+        is_remark = not others and _REMARK.match(fold(first))
         if is_remark or not any(map(line.cell, (columns.title, columns.url, columns.reads))):
             return msg("it has no title, url or reads.")
         return None
 
     def _parse_row(
-        self, line: SheetRow, day: cells.DayParser, rate: Callable[[str], float | None]
+        self, line: SheetRow, order: dates.DateOrder | None, rate: Callable[[str], float | None]
     ) -> ReadsRow:
-        """Parse one row; raise `ValueError` if it names no article or a main cell is bad."""
+        """Parse one row; raise `ValueError` if it names no article or its reads are bad."""
         columns = self.columns
         title, url = line.cell(columns.title), line.cell(columns.url)
         url = "" if cells.is_missing(url) else url
         if not title and not url:
-            reads = cells.quote_cell(line.cell(columns.reads))
+            quoted = cells.quote_cell(line.cell(columns.reads))
             raise ValueError(
-                msg("{reads} reads belong to no title or url. Fill one in.", reads=reads)
+                msg("{reads} reads belong to no title or url. Fill one in.", reads=quoted)
             )
+        count = {at: partial(cells.parse_count, unit=unit) for at, unit in columns.units.items()}
+        reads = self._parse_cell(line, columns.reads, count[columns.reads])
+        counted_on, _ = self._read_day(line, columns.counted_on, order, self.today)
+        latest = min(counted_on or self.today, self.today)
+        published, year_guessed = self._read_day(line, columns.published, order, latest)
+        shares, likes, comments, follows = (
+            None if at is None else self._parse_optional_cell(line, at, count[at])
+            for at in (columns.shares, columns.likes, columns.comments, columns.follows)
+        )
         return ReadsRow(
             title or None,
             url or None,
-            self._parse_cell(line, columns.published, day),
-            self._parse_cell(line, columns.reads, cells.parse_count),
-            shares=self._parse_optional_cell(line, columns.shares, cells.parse_count),
-            likes=self._parse_optional_cell(line, columns.likes, cells.parse_count),
-            comments=self._parse_optional_cell(line, columns.comments, cells.parse_count),
-            follows=self._parse_optional_cell(line, columns.follows, cells.parse_count),
-            finish_rate=self._parse_optional_cell(line, columns.finish_rate, rate),
-            counted_on=self._parse_cell(line, columns.counted_on, day),
+            published,
+            reads,
+            shares,
+            likes,
+            comments,
+            follows,
+            self._parse_optional_cell(line, columns.finish_rate, rate),
+            counted_on,
+            year_guessed,
         )
+
+    def _read_day(
+        self, line: SheetRow, position: int | None, order: dates.DateOrder | None, latest: date
+    ) -> tuple[date | None, bool]:
+        """Return a cell's date, if it has a good one, and whether its year is a guess."""
+        # In Chinese the month always comes before the day.
+        short_order = order or ("MDY" if HAN_CHARACTER.search(self.header.cell(position)) else None)
+        short = partial(dates.parse_day_without_year, order=short_order, latest=latest)
+        if day := self._parse_cell(line, position, short):
+            return day, True
+        day = self._parse_optional_cell(line, position, partial(dates.parse_day, order=order))
+        # Typed in January, 12月28日 is saved by a spreadsheet as the December to come.
+        if self.is_workbook and day and day.year == latest.year and day > latest + _HALF_A_YEAR:
+            return day.replace(year=day.year - 1), True
+        return day, False
 
     def _parse_cell(
         self, line: SheetRow, position: int | None, parse: Callable[[str], Value]
@@ -176,7 +208,7 @@ class _SheetReader:
     def _parse_optional_cell(
         self, line: SheetRow, position: int | None, parse: Callable[[str], Value]
     ) -> Value | None:
-        """Parse a cell such as likes; if it is bad, record it as skipped and return None.
+        """Parse a cell such as a date; if it is bad, record it as skipped and return None.
 
         A bad one does not cost the row its reads: "Comments" may well hold remarks.
         """
