@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from publisher.app import Services
 from publisher.storage.missing_reads import UncountedPost
@@ -30,11 +30,23 @@ def list_articles_without_reads(
     """
     now = services.clock()
     between = now - _MAX_AGE_TO_ASK, now if with_this_week else now - _MIN_AGE_TO_ASK
-    folders = [name for name, each in services.home.destinations.items() if each.is_folder]
     by_article = defaultdict(list)
-    for post in services.store.missing_reads.list_posts(workflow, between, folders):
+    for post in _list_posts(services, workflow, between):
         by_article[post.article_id].append(post)
     return [
         UncountedArticle(article_id, posts[0].workflow, posts[0].title, tuple(posts))
         for article_id, posts in by_article.items()
     ]
+
+
+def find_uncounted_ids(services: Services, workflow: str, since: datetime | None) -> set[int]:
+    """Return the ids of the articles that went out since then, or ever, and lack a read count."""
+    between = since or datetime.min.replace(tzinfo=UTC), services.clock()
+    return {post.article_id for post in _list_posts(services, workflow, between)}
+
+
+def _list_posts(
+    services: Services, workflow: str | None, between: tuple[datetime, datetime]
+) -> list[UncountedPost]:
+    folders = [name for name, each in services.home.destinations.items() if each.is_folder]
+    return services.store.missing_reads.list_posts(workflow, between, folders)

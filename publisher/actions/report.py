@@ -6,14 +6,16 @@ An unknown figure is None, never 0.
 import csv
 import io
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import cache
 from math import exp
 from statistics import fmean
 
+from publisher.actions.missing_reads import find_uncounted_ids
 from publisher.app import Services
+from publisher.domain.categories import is_placeholder_category
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import PostResult
 from publisher.domain.states import ArticleStatus
@@ -161,17 +163,19 @@ def _summarize_readership(
     their_reads = sum(result.reads for result in followed)
     follows = sum(result.follows or 0 for result in followed)
     scored = _average_by_article(ranked, figures.traits(workflow, since))
+    uncounted = find_uncounted_ids(services, workflow, start)
+    subjects = _subject_positions(scored, _list_default_categories(services))
     return ReadershipSummary(
         articles=_count_articles(results),
         scored=len(scored),
-        without_reads=figures.live_without_reads(workflow, start),
+        without_reads=len(uncounted - {result.article_id for result in results}),
         reads=_total_reads(results),
         follows_per_read=follows / their_reads if their_reads else None,
         follows_articles=_count_articles(followed),
         best=[r for r in ranked[:_MAX_ARTICLES_PER_END] if (r.score or 0) > 0],
         worst=[r for r in ranked[::-1][:_MAX_ARTICLES_PER_END] if (r.score or 0) < 0],
         most_read=sorted(results, key=lambda result: -result.reads)[:_MAX_ARTICLES_PER_END],
-        subjects=_rank_groups(_subject_positions(scored), scored, MIN_ARTICLES_PER_SUBJECT),
+        subjects=_rank_groups(subjects, scored, MIN_ARTICLES_PER_SUBJECT),
         sources=_rank_groups(
             ((s, n) for n, a in enumerate(scored) for s in a.traits.sources), scored
         ),
@@ -221,11 +225,27 @@ def _average_by_article(
     ]
 
 
-def _subject_positions(scored: Sequence[_ScoredArticle]) -> Iterable[tuple[str, int]]:
+def _list_default_categories(services: Services) -> set[str]:
+    """Return the folded names of the categories that the home's sites give a post with none."""
+    sites = (name for name, each in services.home.destinations.items() if not each.is_folder)
+    names = (services.destination(name).get_default_category() for name in sites)
+    return {fold(name) for name in names if name}
+
+
+def _subject_positions(
+    scored: Sequence[_ScoredArticle], default_categories: Collection[str]
+) -> Iterable[tuple[str, int]]:
     """Yield (subject, article's position) pairs. Untagged articles use terms their titles share."""
+    is_subject = cache(lambda name: not is_placeholder_category(name))
+    untagged = []
     for position, article in enumerate(scored):
-        yield from ((subject, position) for subject in article.traits.subjects)
-    untagged = [position for position, article in enumerate(scored) if not article.traits.subjects]
+        names, category = article.traits.tags, article.traits.category
+        if category and fold(category) not in default_categories:
+            names = (*names, category)
+        subjects = list(filter(is_subject, names))
+        yield from ((subject, position) for subject in subjects)
+        if not subjects:
+            untagged.append(position)
     titles = [scored[position].title for position in untagged]
     for term, holders in find_shared_terms(titles, MIN_ARTICLES_PER_SUBJECT).items():
         yield from ((term, untagged[holder]) for holder in holders)

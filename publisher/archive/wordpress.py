@@ -14,6 +14,7 @@ from publisher.archive.source import MAX_POSTS, ImportProgress, too_many_error
 from publisher.destinations.listing import PostListing, SitePost
 from publisher.domain.archive import Address, PostCopy, Route
 from publisher.domain.archive_imports import Found, NotPublic, Skipped
+from publisher.domain.categories import is_placeholder_category
 from publisher.domain.errors import TransientError
 from publisher.i18n import msg
 from publisher.sources.html_text import html_to_line, unescape_entities
@@ -23,7 +24,6 @@ T = TypeVar("T")
 
 _FETCHED_TOGETHER, _MAX_ASKED_SINGLY = 50, 100
 _RETRY_SECONDS, _MAX_RETRY_SECONDS = (1, 5), 60
-_DEFAULT_CATEGORIES = ("Uncategorized", "Uncategorised", "未分类", "未分類")
 _NOT_PUBLISHED = {
     "private": msg("It is private."),
     "future": msg("It is not published yet."),
@@ -47,7 +47,7 @@ def convert_post(site: str, post: SitePost) -> Found:
         reason = _NOT_PUBLISHED.get(post.status, msg("It is a draft."))
         reason = msg("It has a password.") if post.status == "publish" else reason
         return NotPublic(key, post.modified, Skipped(msg("post {number}", number=post.id), reason))
-    categories = (each for each in post.categories if each not in _DEFAULT_CATEGORIES)
+    categories = (each for each in post.categories if not is_placeholder_category(each))
     return PostCopy(
         key,
         Route.WORDPRESS,

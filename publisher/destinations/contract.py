@@ -173,6 +173,10 @@ class Destination(ABC):
         """Return the site's categories and tags, or none if it cannot be asked just now."""
         return SiteTerms()
 
+    def get_default_category(self) -> str | None:
+        """Return the category that the site gives a post with none, if known. It asks nobody."""
+        return None
+
     def check(self) -> None:  # noqa: B027  (optional)
         """Test cheaply that a draft could be created now, raising what creating one would."""
 

@@ -37,9 +37,10 @@ _COUNT = func.count().label("count")
 class ArticleTraits:
     """What a report groups articles by: their subjects, sources and format."""
 
-    subjects: tuple[str, ...] = ()  # its tags and category
+    tags: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     format: str | None = None
+    category: str | None = None
 
 
 @dataclass(frozen=True)
@@ -157,24 +158,13 @@ class ReportQueries:
         rows = self.db.rows(query.where(articles.c.id.in_(ids)))
         return {
             (article, revision): ArticleTraits(
-                tuple(filter(None, (*(tags or ()), category))),
+                tuple(filter(None, tags or ())),
                 tuple(sources or ()),
                 origin if origin == Origin.DIGEST else format_,
+                category,
             )
             for article, revision, origin, sources, format_, tags, category in rows
         }
-
-    def live_without_reads(self, workflow: str, since: datetime | None) -> int:
-        """Count the workflow's articles that went live since then and have no read count."""
-        own = readings.c.article_id == deliveries.c.article_id
-        known = select(readings.c.id).where(own, readings.c.reads.is_not(None))
-        live = select(deliveries.c.article_id).where(
-            deliveries.c.live_at.is_not(None),
-            _at_or_after(deliveries.c.live_at, since),
-            ~known.exists(),
-        )
-        query = select(articles.c.workflow).where(articles.c.id.in_(live))
-        return self.db.values(query).count(workflow)
 
     def outcomes(self, workflow: str, since: datetime | None) -> list[OutcomeCount]:
         """Count the articles that runs began since then, by status and by automatic release.

@@ -12,6 +12,7 @@ from sqlalchemy import insert
 from publisher.actions.report import GroupScore, build_report, format_report_csv
 from publisher.domain.posts import Content
 from publisher.readership.title_terms import find_shared_terms
+from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.tables import readings
 from tests.support.model import Says, refusal
 
@@ -78,6 +79,22 @@ def test_our_articles_are_grouped_by_tag_source_and_format_once_each(harness, ed
     assert readers.articles == 3 and readers.subjects == [GroupScore("AI", 3, pytest.approx(2))]
     assert readers.formats == [GroupScore("analysis", 3, pytest.approx(2))]
     assert readers.sources == [GroupScore("Wire", 3, pytest.approx(2))]
+
+
+@pytest.mark.both_databases
+def test_uncategorized_and_a_sites_default_category_are_no_subject(harness, editor):
+    site = "http://127.0.0.1:9"
+    blog = {"type": "wordpress", "url": site, "user": "a", "password": "secret-word"}
+    for number, category in enumerate(("UNCATEGORIZED", "未分类", "News") * 3):
+        content = Content(f"The ferry {number}", f"Text {number}.\n", category=category)
+        add_reading(harness, content.title, times=2, article_id=editor.add(content))
+    assert {each.name for each in make_report(harness).readers.subjects} == {"ferry", "News"}
+
+    harness.configure({"blog": blog})
+    known = DatabaseKeyValueStore(harness.store.database, harness.clock, "wordpress")
+    known.put(f"default category:{site}", '["news"]')
+
+    assert make_report(harness).readers.subjects == [GroupScore("ferry", 9, pytest.approx(2))]
 
 
 def test_history_is_grouped_by_title_and_a_few_lucky_articles_do_not_lead(harness):

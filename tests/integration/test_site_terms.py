@@ -64,3 +64,13 @@ def test_terms_match_whatever_their_case_and_outlast_an_outage(wordpress, connec
     wordpress.plugin("http_response_code(503); exit;")
     now[0] += timedelta(days=1)
     assert blog.fetch_terms() == SiteTerms(("R&D",), ("iPhone",))
+
+
+def test_the_default_category_is_known_by_its_new_name_without_asking_again(wordpress, blog):
+    wordpress.api("POST", "categories/1", name="News & notes")
+    assert blog.get_default_category() is None
+
+    blog.fetch_terms()
+    wordpress.plugin("http_response_code(503); exit;")
+
+    assert blog.get_default_category() == "News & notes"

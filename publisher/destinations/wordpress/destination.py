@@ -89,6 +89,10 @@ class WordPress(Destination):
         """Return the site's categories and its most used tags."""
         return self._facts.fetch_terms()
 
+    def get_default_category(self) -> str | None:
+        """Return the site's default category, as it was when its terms were last fetched."""
+        return self._facts.get_default_category()
+
     def create(self, post: OutgoingPost) -> Remote:
         """Add a placeholder draft and then write its text, or update the draft made earlier."""
         # Reading first also shows a wrong address or password while nothing is in doubt.

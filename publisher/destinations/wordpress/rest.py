@@ -18,6 +18,7 @@ from publisher.destinations.wordpress.stored_post import (
 )
 from publisher.destinations.wordpress.transport import (
     EVERY_STATUS,
+    FIRST_CATEGORY,
     MAX_TERMS,
     PAGE_SIZE,
     Endpoint,
@@ -116,6 +117,16 @@ class RestTransport:
             if len(names) < page * PAGE_SIZE:
                 break
         return names
+
+    def find_default_category(self) -> str:
+        """Fetch the name of the category that a post with none is given."""
+        try:
+            settings = self._get("settings", {"_fields": "default_category"})
+            term_id = settings.parse(lambda found: int(found["default_category"]))
+        except RequestRejected:  # Only an admin may read the settings.
+            term_id = FIRST_CATEGORY
+        term = self._get(f"categories/{term_id}", {"_fields": "name"})
+        return term.parse(lambda found: str(found["name"]))
 
     def find_term(self, taxonomy: Taxonomy, name: str) -> int | None:
         """Return the id of the tag or category with this name, whatever its case, or None."""

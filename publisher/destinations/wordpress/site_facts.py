@@ -15,13 +15,13 @@ from publisher.destinations.contract import DestinationContext, SiteTerms
 from publisher.destinations.wordpress.rest import RestTransport
 from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.destinations.wordpress.transport import Transport
+from publisher.domain.categories import is_placeholder_category
 from publisher.domain.errors import OutsideError
 from publisher.domain.text import one_line
 
 T = TypeVar("T")
 
 _FRESH_FOR, _RETRY_AFTER = timedelta(hours=1), timedelta(minutes=10)
-_PLACEHOLDER_CATEGORIES = ("Uncategorized", "Uncategorised", "未分类", "未分類")
 
 log = structlog.get_logger()
 
@@ -44,8 +44,15 @@ class SiteFacts:
         categories, tags = (
             [one_line(html.unescape(n)) for n in each] for each in found or [[], []]
         )
-        real = (name for name in categories if name not in _PLACEHOLDER_CATEGORIES)
+        if found:  # For the report, which cannot wait for the site.
+            self._fetch_cached("default category", lambda: [self._site.find_default_category()])
+        real = (name for name in categories if not is_placeholder_category(name))
         return SiteTerms(tuple(dict.fromkeys(real)), tuple(tags))
+
+    def get_default_category(self) -> str | None:
+        """Return the site's default category as it was last fetched, without asking the site."""
+        known = self._context.key_values.get(f"default category:{self._settings.url}")
+        return one_line(html.unescape(json.loads(known)[0])) if known else None
 
     def fetch_namespaces(self) -> list[str]:
         """Return the parts of the site's REST API, which name its plugins.

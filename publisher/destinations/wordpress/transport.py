@@ -23,6 +23,7 @@ from publisher.i18n import advice, join, msg
 from publisher.net.http import Http, Response
 
 Taxonomy = Literal["tags", "categories"]
+FIRST_CATEGORY = 1  # the id of the default one, whatever its name, until an admin picks another
 EVERY_STATUS = "publish,future,draft,pending,private,trash"  # "any" leaves out the trash.
 PAGE_SIZE = 100
 MAX_TERMS = 500
@@ -84,6 +85,9 @@ class Transport(Protocol):
 
     def list_terms(self, taxonomy: Taxonomy) -> list[str]:
         """Fetch the names of up to `MAX_TERMS` tags or categories, the most used first."""
+
+    def find_default_category(self) -> str:
+        """Fetch the name of the category that a post with none is given."""
 
     def find_term(self, taxonomy: Taxonomy, name: str) -> int | None:
         """Return the id of the tag or category with this name, whatever its case, or None."""

@@ -16,6 +16,7 @@ from publisher.destinations.wordpress.stored_post import (
 )
 from publisher.destinations.wordpress.transport import (
     EVERY_STATUS,
+    FIRST_CATEGORY,
     MAX_TERMS,
     PAGE_SIZE,
     PostChanges,
@@ -106,6 +107,11 @@ class XmlRpcTransport:
         query = {"orderby": "count", "order": "DESC", "number": MAX_TERMS}
         asked = taxonomies.GetTerms(_TAXONOMIES[taxonomy], query)
         return self._call(asked, lambda terms: [str(term["name"]) for term in terms])
+
+    def find_default_category(self) -> str:
+        """Fetch the name of the first category, since XML-RPC does not tell the default one."""
+        asked = taxonomies.GetTerm("category", FIRST_CATEGORY)
+        return self._call(asked, lambda term: str(term["name"]))
 
     def find_term(self, taxonomy: Taxonomy, name: str) -> int | None:
         """Return the id of the tag or category with this name, whatever its case, or None."""

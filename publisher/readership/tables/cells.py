@@ -14,7 +14,8 @@ _MISSING = re.compile(r"[-–—/?]*|#?n/?a|n\.a\.|null|none|nan|unknown|无|暂
 UNITS = {"百": 100, "k": 10**3, "千": 10**3, "w": 10**4, "万": 10**4, "萬": 10**4, "十万": 10**5}
 UNITS |= {"m": 10**6, "百万": 10**6, "千万": 10**7, "亿": 10**8, "億": 10**8}
 _COUNT = re.compile(
-    rf"(?:大?[约約]|[~≈]|about)? ?(\d[\d.,'’ ]{{0,24}}(?:e\+?\d\d?)?) ?({'|'.join(UNITS)})? ?\+? ?"
+    r"(?:大?[约約]|[~≈]|about)? ?"
+    rf"(\d[\d.,'’ ]{{0,24}}(?:e[-+]?\d\d?)?) ?({'|'.join(UNITS)})? ?\+? ?"
     r"(人次|次|人|views?|reads?)?(?:左右)? ?(?:\([^()]*\))?"
 )
 _UNIT_IN_BRACKETS = re.compile(rf"\( ?(?:{'|'.join(UNITS)})[次人]* ?\)")
@@ -50,7 +51,7 @@ def parse_count(cell: str, unit: int = 1) -> int | None:
     if (found := _COUNT.fullmatch(text)) and not _UNIT_IN_BRACKETS.search(text):
         unit = UNITS[found[2]] if found[2] else 1 if found[3] else unit
         digits = _strip_thousands_separators(found[1].strip(), cell, has_unit=unit > 1)
-        if re.fullmatch(r"\d+(\.\d+)?(e\+?\d+)?", digits):
+        if re.fullmatch(r"\d+(\.\d+)?(e[-+]?\d+)?", digits):
             count = Decimal(digits) * unit
             if count < _MAX_READS and (unit > 1 or count == int(count)):
                 return round(count)
