@@ -5,6 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from publisher.actions.deliveries import resolve
+from publisher.actions.sent_drafts import follow_readings
+from publisher.domain.deliveries import Settlement
+from publisher.domain.posts import Content
 from publisher.storage.opening import DATABASE_FILE
 from tests.support.late_writes import GLIDE, list_remote_actions, read_post_state, relayed_settings
 from tests.support.web import DROP, Reply
@@ -165,3 +169,21 @@ def test_what_was_published_on_wechat_can_still_be_withdrawn(
     editor.withdraw(wechat_article)
 
     assert wechat.publications.live() == [] and editor.states(wechat_article) == {"mp": "withdrawn"}
+
+
+def test_what_only_readership_marked_as_sent_follows_the_readings_after_the_upgrade(
+    harness, editor, wechat
+):
+    harness.configure({"mp": wechat.settings()})
+    marked = {}
+    for by in ("readership", "mei"):
+        editor.approve(article := editor.add(Content(f"Marked by {by}", f"{by}.\n")))
+        resolve(harness.services, harness.deliveries(article)["mp"], Settlement.LIVE, by)
+        harness.work()
+        marked[by] = article
+    upgrade(harness, wechat.app_id, wechat.url)
+
+    follow_readings(harness.services)
+
+    assert harness.deliveries(marked["readership"])["mp"].vanished
+    assert editor.states(marked["mei"]) == {"mp": "live"}
