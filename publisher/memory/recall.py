@@ -35,7 +35,9 @@ _MAX_QUERY_LENGTH = 300
 # Of a workflow's entries, and of the archive's: the best matches, and any among the latest.
 _MAX_BEST, _MAX_LATEST = 1000, 1000
 _MIN_SHARE, _MIN_SHARE_OF_TEXT, _MIN_SIMILARITY = 0.3, 0.4, 0.3
-_TITLE_WEIGHT, _RECENCY_WEIGHT, _HALF_LIFE_DAYS = 0.2, 0.4, 60
+_MAX_READ = 60  # of the best, whose texts are searched for the query word for word
+_TITLE_WEIGHT, _PHRASE_WEIGHT = 0.2, 0.1
+_RECENCY_WEIGHT, _HALF_LIFE_DAYS = 0.4, 60
 _SECONDS_TO_EMBED = 5
 
 
@@ -151,7 +153,12 @@ def search_memories(
     in_archive = _shortlist(store, ARCHIVE, _score_words(words, _MIN_SHARE_OF_TEXT))
     found = [recall.find(subject, in_archive) for recall in recalls]
     scores = {n: max(each.posts.get(n, 0) for each in found) for one in found for n in one.posts}
-    ranked = _rank(scores, store.search_index.find_days(scores), recalls[0].today)
+    days = store.search_index.find_days(scores)
+    ranked = _rank(scores, days, recalls[0].today)
+    if len(words.weights) > 1:  # In a long text, the same words may be far apart.
+        quoting = store.archive.find_quoting(ranked[:_MAX_READ], subject)
+        scores |= {n: scores[n] + _PHRASE_WEIGHT for n in quoting}
+        ranked = _rank(scores, days, recalls[0].today)
     posts = list(islice(list_distinct_posts(store, ranked), start, start + size + 1))
     noted = {note: score for each in found for note, score in each.notes.items()}
     notes = sorted(noted, key=lambda note: (-noted[note], note.title))[start:]

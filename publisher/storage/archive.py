@@ -191,6 +191,15 @@ class Archive:
                 found[entry] = rows[0].id, rows[0].article_id
         return found
 
+    def find_quoting(self, entry_ids: Sequence[int], phrase: str) -> set[int]:
+        """Return those of these entries whose posts hold a phrase word for word."""
+        query = select(search_entries.c.id).where(
+            search_entries.c.id.in_(entry_ids),
+            archive_copies.c.post_id == search_entries.c.post_id,
+            archive_copies.c.text.icontains(phrase, autoescape=True),
+        )
+        return set(self.db.values(query))
+
     def find_reads(self, post: ArchivedPost) -> int | None:
         """Return the most reads that any imported row of readership gives a post."""
         keys = [make_url_key(each.url) for each in post.addresses]

@@ -24,6 +24,8 @@ from publisher.storage.word_search import list_title_terms
 _BATCH_SIZE = 500  # in one transaction
 # A failed article's story is offered again, and must not pass for a repeat of it.
 _IS_WRITTEN = IS_ORIGINAL & ~articles.c.dry_run & (articles.c.status != ArticleStatus.FAILED)
+# The second `is_` keeps SQLite from going through every entry that has no reading.
+_IS_OUR_TEXT = search_entries.c.reading_id.is_(None).is_(True)
 EntryTerms = Mapping[SearchEntry, Collection[str]]
 Split = Callable[[str], Collection[str]]  # a text into its terms
 
@@ -37,7 +39,7 @@ class Indexer:
     def update_articles(self, describe: Callable[[Article, Content], EntryTerms]) -> None:
         """Index the articles that are new or revised, in every workflow, and drop the failed."""
         for connection, ids in self._take_marked(articles.c.to_index):
-            own = search_entries.c.article_id.in_(ids) & search_entries.c.reading_id.is_(None)
+            own = search_entries.c.article_id.in_(ids) & _IS_OUR_TEXT
             indexed = select(*search_entries.c["article_id", "revision"]).where(own)
             written = select(*articles.c["id", "revision"]).join(revisions, IS_LATEST)
             written = written.where(articles.c.id.in_(ids), _IS_WRITTEN.is_(True))
