@@ -49,6 +49,7 @@ def detect_date_order(cells: Iterable[str]) -> DateOrder | None:
     return None if day_first == month_first else "DMY" if day_first else "MDY"
 
 
+@lru_cache(maxsize=4096)
 def parse_day(cell: str, order: DateOrder | None) -> date | None:
     """Parse a cell as a whole date; None if missing, `ValueError` if unreadable or ambiguous."""
     if is_missing(cell):
@@ -73,6 +74,7 @@ def parse_day(cell: str, order: DateOrder | None) -> date | None:
     return day
 
 
+@lru_cache(maxsize=4096)
 def parse_day_without_year(cell: str, order: DateOrder | None, latest: date) -> date | None:
     """Parse a date such as 12月5日 or "Dec 5" as the last such day up to `latest`.
 
@@ -144,7 +146,6 @@ def _date_or_none(*year_month_day: int) -> date | None:
         return None
 
 
-@lru_cache(maxsize=4096)
 def _parse_date_in_words(text: str) -> date | None:
     """Parse a date with a named month, such as "5 March 2026", or return None."""
     if len(text) > 80 or not re.search(r"[^\W\d]{3}", text):

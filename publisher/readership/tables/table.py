@@ -101,7 +101,7 @@ class _SheetReader:
                 line, msg("it has no row for 全部, and the channels overlap if added up.")
             )
         dated = (columns.published, columns.counted_on)
-        order = dates.detect_date_order(line.cell(each) for line in lines for each in dated)
+        order = dates.detect_date_order({line.cell(each) for line in lines for each in dated})
         percent = cells.is_percent_column(
             line.cell(columns.finish_rate) for line in (self.header, *lines)
         )
@@ -185,6 +185,8 @@ class _SheetReader:
         self, line: SheetRow, position: int | None, order: dates.DateOrder | None, latest: date
     ) -> tuple[date | None, bool]:
         """Return a cell's date, if it has a good one, and whether its year is a guess."""
+        if not line.cell(position):
+            return None, False
         # In Chinese the month always comes before the day.
         short_order = order or ("MDY" if HAN_CHARACTER.search(self.header.cell(position)) else None)
         short = partial(dates.parse_day_without_year, order=short_order, latest=latest)
