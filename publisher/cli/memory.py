@@ -135,6 +135,9 @@ def search(
         for each in found.articles
     ]
     invocation.result = vars(found) | {"articles": to_json(articles)}
+    if page > 1 and not (found.articles or found.notes):
+        invocation.say(msg("There are no more results."))
+        return
     numbered = tuple(
         replace(each, title=f"{each.title} (archive:{each.post})") if each.post else each
         for each in found.articles
