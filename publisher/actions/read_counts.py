@@ -5,21 +5,23 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
-from publisher.actions.readings import ReadingChanges, ingest_counts, list_destinations_with_readers
-from publisher.actions.sent_drafts import follow_readings
+from publisher.actions.derived_readings import Deriver, list_links, list_sites, open_readership
+from publisher.actions.read_imports import ImportedPost, import_counts
+from publisher.actions.read_imports import Outcome as Outcome
+from publisher.actions.readings import Decided, look_up_post
 from publisher.app import Services
 from publisher.config.fields import did_you_mean, match_ignoring_case
 from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import Fault, OutsideError, Refused, TransientError, UsageError
 from publisher.domain.journal import Interrupted
-from publisher.domain.readings import Reading, ReadsRow
+from publisher.domain.observations import Figure, Observation, Origin, PostKey, ReadsEntry
+from publisher.domain.readings import QuestionKind, Reading, ReadsRow
 from publisher.domain.retries import SYNC_RETRIES
 from publisher.domain.states import DeliveryStatus
-from publisher.domain.text import join_with_and, shorten
+from publisher.domain.text import join_with_and, one_line, shorten
 from publisher.i18n import advice, join, msg
-from publisher.net.http import parse_host
 from publisher.readership.contract import NOT_READY, PostCounts, ReadsUnavailable, next_sync_time
-from publisher.readership.readings import correct_reading, new_subject_id
+from publisher.readership.keys import parse_bare_host
 from publisher.readership.tables.cells import parse_count
 from publisher.readership.tables.table import ReadsTable, SkippedRow
 from publisher.runs.renamed_workflows import describe_open_rename, load_last_known_workflow
@@ -27,6 +29,7 @@ from publisher.runs.renamed_workflows import describe_open_rename, load_last_kno
 _COUNTING_PERIOD = timedelta(days=31)  # WeChat counts an article for 30 days
 _MAX_LOOKBACK = timedelta(days=90)
 _MAX_POST_AGE = timedelta(days=30)
+_MAX_FILE_NAME_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -42,17 +45,48 @@ class ImportedRow:
 
 @dataclass(frozen=True)
 class TableImport:
-    """The outcome of importing a table of read counts."""
+    """What importing a table of read counts changed, or would change."""
 
+    import_id: int | None  # None for a preview, or a table with no rows
+    workflow: str
+    destination: str | None  # None if it is unclear, or there are several
+    choices: list[str]  # of destination, if the editor will be asked for one
     rows: list[ImportedRow]
     skipped: list[SkippedRow]
-    destination: str | None
-    choices: list[str]  # of destination, if there are several and the table does not say
-    # Each row is counted in one of these four.
-    ours: int
-    history: int
-    elsewhere: int
-    without_reads: int
+    posts: list[ImportedPost]  # one for each, however many rows it has
+    undated: list[ReadsRow]
+    future: list[ReadsRow]
+    # All the reads that count for the workflow.
+    total_before: int
+    total_after: int
+
+    def having(self, outcome: Outcome) -> list[ImportedPost]:
+        """List the posts with this outcome."""
+        return [post for post in self.posts if post.outcome == outcome]
+
+    @property
+    def ours(self) -> int:
+        """The number of our articles that it gives reads for."""
+        return sum(1 for post in self._counted if post.article_id)
+
+    @property
+    def history(self) -> int:
+        """The number of the account's other posts that it gives reads for."""
+        return len(self._counted) - self.ours
+
+    @property
+    def elsewhere(self) -> int:
+        """The number of its posts that are another workflow's articles."""
+        return len(self.having(Outcome.ELSEWHERE))
+
+    @property
+    def without_reads(self) -> int:
+        """The number of its posts that it gives no reads for."""
+        return len(self.having(Outcome.NO_READS))
+
+    @property
+    def _counted(self) -> list[ImportedPost]:
+        return [post for post in self.posts if None not in (post.given, post.after)]
 
 
 def import_table(
@@ -62,26 +96,40 @@ def import_table(
     *,
     destination: str | None = None,
     dry_run: bool = False,
+    take_lower: bool = False,
+    file_name: str = "",
+    editor: str = "",
 ) -> TableImport:
-    """Import a parsed table of read counts into the named workflow, and tally the outcomes.
+    """Import a parsed table of read counts into the named workflow. A dry run is its preview.
 
-    `table` is from `read_table`, or for an upload `parse_table`.
+    With no `destination`, it is inferred. With `take_lower`, a figure that is lower than the
+    post's count corrects that, and is not asked about.
     """
-    rows = import_reads(services, name, table.rows, destination=destination, dry_run=dry_run)
-    here = [each for each in rows if not each.elsewhere]
-    counted = [each for each in here if each.row.reads is not None]
-    ours = sum(1 for each in counted if each.article_id)
-    where = rows[0].destination if rows else None
-    sites = list_destinations_with_readers(services, services.home.workflow(name))
+    workflow, rows = services.home.workflow(name), table.rows
+    if destination:
+        where = resolve_destination_name(services, destination)
+    else:
+        where = _infer_destination(services, workflow, rows)
+    file_name = shorten(one_line(file_name), _MAX_FILE_NAME_LENGTH)
+    entry = ReadsEntry(0, Origin.FILE, workflow.name, where, file_name, editor, services.clock())
+    with open_readership(services, writing=False) as deriver:
+        total = deriver.tables.readings.sum_reads(workflow.name)
+    counts = [PostCounts(row) for row in rows]
+    done = import_counts(services, entry, counts, dry_run=dry_run, take_lower=take_lower)
+    places = {post.destination for post in done.posts}
+    asked = {post.reading.question for post in done.posts if post.reading}
     return TableImport(
-        rows,
+        done.entry_id,
+        workflow.name,
+        (places.pop() or None) if len(places) == 1 else None,
+        list(list_sites(services, workflow)) if QuestionKind.DESTINATION in asked else [],
+        [_describe_row(row, post) for row, post in zip(rows, done.of_rows, strict=True)],
         table.skipped,
-        where or None,
-        choices=sites if where == "" and len(sites) > 1 else [],
-        ours=ours,
-        history=len(counted) - ours,
-        elsewhere=len(rows) - len(here),
-        without_reads=len(here) - len(counted),
+        done.posts,
+        undated=[row for row in rows if not row.published],
+        future=[row for row in rows if row.published and row.published > services.today],
+        total_before=total,
+        total_after=total + done.gain,
     )
 
 
@@ -92,37 +140,78 @@ def import_reads(
     *,
     destination: str | None = None,
     dry_run: bool = False,
+    file_name: str = "",
+    editor: str = "",
 ) -> list[ImportedRow]:
-    """Store rows of read counts in the named workflow, and return what each was matched to.
+    """Import rows as `import_table` would, and return what each was matched to."""
+    return import_table(
+        services,
+        name,
+        ReadsTable(list(rows), []),
+        destination=destination,
+        dry_run=dry_run,
+        file_name=file_name,
+        editor=editor,
+    ).rows
 
-    With no `destination`, it is inferred from the rows' addresses.
-    """
-    workflow = services.home.workflow(name)
-    where = (
-        _resolve_destination_name(services, destination)
-        if destination
-        else _infer_destination(services, workflow, rows)
-    )
-    readings = ingest_counts(
-        services, workflow, where, [PostCounts(row) for row in rows], dry_run=dry_run
-    )
-    return [
-        ImportedRow(row, where, reading.article_id, reading.offered)
-        if reading
-        else ImportedRow(row, where, None, elsewhere=True)
-        for row, reading in zip(rows, readings, strict=True)
-    ]
+
+def _describe_row(row: ReadsRow, post: ImportedPost) -> ImportedRow:
+    offered = post.reading.offered if post.reading else ()
+    return ImportedRow(row, post.destination, post.article_id, offered, post.reading is None)
 
 
 def set_reads(
-    services: Services, article_id: int, typed: str, destination: str | None = None
+    services: Services,
+    article_id: int,
+    typed: str,
+    destination: str | None = None,
+    editor: str = "",
 ) -> Reading:
-    """Store a read count that an editor typed for an article, and return its reading.
+    """Log a read count that an editor typed for an article, and return its reading.
 
     The destination need be named only if the article is out at several.
     """
-    store, reads = services.store, _parse_count(typed)
-    article = store.articles.get(article_id)
+    row = _build_typed_row(services, article_id, typed, destination)
+    with open_readership(services) as deriver:
+        return _log_typed(deriver, [row], editor)[0].reading
+
+
+def set_several_reads(
+    services: Services, typed: Mapping[tuple[int, str], str], editor: str = ""
+) -> list[int]:
+    """Log typed read counts, keyed by article and destination, and return their entries' ids.
+
+    Blanks are skipped, and one bad count stops them all.
+    """
+    rows = [
+        _build_typed_row(services, article_id, text, destination)
+        for (article_id, destination), text in typed.items()
+        if text.strip()
+    ]
+    if not rows:
+        return []
+    with open_readership(services) as deriver:
+        return [each.entry_id for each in _log_typed(deriver, rows, editor)]
+
+
+def correct_count(services: Services, reading_id: int, typed: str, editor: str = "") -> Decided:
+    """Log a read count that an editor typed for any post, the account's history included."""
+    reads, today = _parse_count(typed), services.today
+    with open_readership(services) as deriver:
+        post = look_up_post(deriver, reading_id)
+        reading, seen = post.reading, post.observations[0]
+        key, url = seen.key._replace(destination=reading.destination), seen.url
+        row = Observation(0, Origin.TYPED, reading.workflow, key, seen.title, url, today)
+        row = replace(row, figures=(Figure(today, reads, 0),), year_guessed=seen.year_guessed)
+        return _log_typed(deriver, [row], editor)[0]
+
+
+def _build_typed_row(
+    services: Services, article_id: int, typed: str, destination: str | None
+) -> Observation:
+    """Build the observation, with no entry yet, of reads that were typed for an article."""
+    reads, today = _parse_count(typed), services.today
+    article = services.store.articles.get(article_id)
     if article.dry_run or not article.revision:
         raise Refused(
             msg(
@@ -130,42 +219,29 @@ def set_reads(
                 article=article.id,
             )
         )
-    where = (
-        _resolve_destination_name(services, destination)
-        if destination
-        else _published_destination(services, article.id)
-    )
-    where = where or _infer_destination(
-        services, load_last_known_workflow(services, article.workflow), ()
-    )
-    out = store.readership.first_published_at(article.id, where) or article.created_at
-    day = out.astimezone(services.zone).date()
-    with store.readership.transaction() as book:
-        old = book.of_articles([article.id], where).get(article.id)
-        if not (old or destination):  # It may have come in a table that named no destination.
-            old = book.of_articles([article.id], "").get(article.id)
-        blank = Reading(new_subject_id(), article.workflow, where, article.title, day)
-        reading = correct_reading(
-            old or replace(blank, article_id=article.id), reads, services.today
+    if destination:
+        where = resolve_destination_name(services, destination)
+    else:
+        where = _published_destination(services, article.id) or _infer_destination(
+            services, load_last_known_workflow(services, article.workflow), ()
         )
-        changes = ReadingChanges(book)
-        changes.put(reading, old)
-        changes.save()
-    follow_readings(services)
-    return reading
+    key, figures = PostKey(where, article_id=article.id), (Figure(today, reads, 0),)
+    return Observation(0, Origin.TYPED, article.workflow, key, article.title, None, today, figures)
 
 
-def set_several_reads(services: Services, typed: Mapping[tuple[int, str], str]) -> int:
-    """Store typed read counts, keyed by article and destination, and return how many.
-
-    Blanks are skipped, and one bad count stops them all.
-    """
-    given = {place: text for place, text in typed.items() if text.strip()}
-    for text in given.values():
-        _parse_count(text)
-    for (article_id, destination), text in given.items():
-        set_reads(services, article_id, text, destination or None)
-    return len(given)
+def _log_typed(deriver: Deriver, rows: Sequence[Observation], editor: str) -> list[Decided]:
+    """Log each typed figure as an entry of its own, and derive the readings once."""
+    log, now = deriver.tables.log, deriver.services.clock()
+    logged = []
+    for row in rows:
+        about = row.workflow, row.key.destination, row.title
+        entry_id = log.add_entry(ReadsEntry(0, Origin.TYPED, *about, editor, now, posts=1))
+        figures = tuple(figure._replace(entry_id=entry_id) for figure in row.figures)
+        logged.append(replace(row, entry_id=entry_id, figures=figures))
+    log.add_observations(logged)
+    posts = deriver.save(deriver.derive(list_links(logged, ())))
+    readings = {row.entry_id: post.reading for post in posts for row in post.observations}
+    return [Decided(row.entry_id, readings[row.entry_id]) for row in logged]
 
 
 def _parse_count(typed: str) -> int:
@@ -183,7 +259,7 @@ def _folder_destinations(services: Services) -> list[str]:
     return [name for name, each in services.home.destinations.items() if each.is_folder]
 
 
-def _resolve_destination_name(services: Services, typed: str) -> str:
+def resolve_destination_name(services: Services, typed: str) -> str:
     """Return the configured spelling of a typed destination name, or raise UsageError."""
     names = list(services.home.destinations)
     if name := match_ignoring_case(typed.strip(), names):
@@ -199,19 +275,10 @@ def _infer_destination(
 
     If no row has an address, it is the workflow's only destination with readers.
     """
-    sites = {
-        name: services.home.destinations[name]
-        for name in list_destinations_with_readers(services, workflow)
-    }
-    hosts = {name: _bare_host(settings.posts_url) for name, settings in sites.items()}
-    linked = {_bare_host(row.url) for row in rows if row.url} - {""}
-    found = [name for name, host in hosts.items() if host in linked or not linked]
+    linked = {parse_bare_host(row.url) for row in rows} - {""}
+    sites = list_sites(services, workflow)
+    found = [name for name, host in sites.items() if host in linked or not linked]
     return found[0] if len(found) == 1 else ""
-
-
-def _bare_host(url: str) -> str:
-    """Return the URL's host without "www.", or "" if it is not a URL."""
-    return parse_host(url).removeprefix("www.") if "//" in url else ""
 
 
 def _published_destination(services: Services, article_id: int) -> str | None:
@@ -243,6 +310,7 @@ class SyncResult:
     readings: tuple[Reading, ...]
     uncounted: tuple[int, ...]  # articles that are live there, and whose reads it did not give
     fault: Fault | None  # what cut it short; the readings before it are kept
+    import_id: int | None = None  # None if it gave no rows
 
     @property
     def failed(self) -> bool:
@@ -270,7 +338,7 @@ class SyncResult:
 
 def syncable_destinations(services: Services, workflow: LoadedWorkflow) -> list[str]:
     """Return the names of the workflow's destinations whose read counts can be fetched."""
-    return list(filter(services.has_readership, list_destinations_with_readers(services, workflow)))
+    return list(filter(services.has_readership, list_sites(services, workflow)))
 
 
 def list_sync_targets(services: Services, name: str | None) -> list[tuple[LoadedWorkflow, str]]:
@@ -324,10 +392,12 @@ def _sync_destination(services: Services, workflow: LoadedWorkflow, destination:
         fault = Fault.from_error(error)
         if isinstance(error, TransientError):
             due_at = min(due_at, started + SYNC_RETRIES.delay())
-    readings = tuple(filter(None, ingest_counts(services, workflow, destination, counts)))
+    entry = ReadsEntry(0, Origin.SYNC, workflow.name, destination, "", "", started)
+    imported = import_counts(services, entry, counts)
+    readings = tuple(post.reading for post in imported.posts if post.reading)
     counted = {each.article_id for each in readings if each.reads is not None}
     uncounted = tuple(each.article_id for each in live if each.article_id not in counted)
-    synced = SyncResult(workflow.name, destination, readings, uncounted, fault)
+    synced = SyncResult(workflow.name, destination, readings, uncounted, fault, imported.entry_id)
     why = fault.message if fault and synced.failed else None
     store.readership.record_sync(workflow.name, destination, due_at, None if fault else today, why)
     return synced

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from publisher.actions.derived_readings import refresh_readings
 from publisher.actions.pasted_links import find_links, require_usable_links
 from publisher.app import Services
 from publisher.articles.review import expire_drafts
@@ -134,6 +135,7 @@ def _prepare_snapshot(
         )
         raise SettingsError(join(" ", [problem, hint]))
     given = tuple(_resolve_source(services, typed) for typed in sources)
+    refresh_readings(services)  # With no daemon, nothing else has since our articles changed.
     return replace(take_snapshot(services, workflow), sources=given, topic=topic)
 
 

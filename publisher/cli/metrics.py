@@ -15,11 +15,11 @@ from publisher.actions.read_counts import (
     set_reads,
     sync_read_counts,
 )
-from publisher.actions.readings import (
-    DoubtfulMatch,
-    accept_match,
-    decline_match,
-    list_doubtful_matches,
+from publisher.actions.read_questions import (
+    Question,
+    accept_question,
+    decline_question,
+    list_questions,
 )
 from publisher.app import Services
 from publisher.cli.formats import READERSHIP_FIGURES, format_iso_day, format_iso_time
@@ -181,7 +181,7 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
         )
     invocation.result = {
         "destinations": [_sync_result_to_json(services, each) for each in done],
-        "matches": _matches_to_json(services, list_doubtful_matches(services, name)),
+        "matches": _matches_to_json(services, list_questions(services, name)),
         "unread": _unread_posts_to_json(services, list_articles_without_reads(services, name)),
     }
     several = len({each.workflow for each in done}) > 1
@@ -219,9 +219,7 @@ def set_(invocation: Invocation, article_id: int, reads: str, destination: str |
 def matches(invocation: Invocation, workflow: str | None) -> None:
     """List rows that may be articles written here, under another title or date."""
     services = open_home(invocation)
-    found = list_doubtful_matches(
-        services, workflow and services.home.resolve_workflow_name(workflow)
-    )
+    found = list_questions(services, workflow and services.home.resolve_workflow_name(workflow))
     invocation.result = {"matches": _matches_to_json(services, found)}
     for match in found:
         reading = match.reading
@@ -259,7 +257,7 @@ def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
     """Say that a doubtful row is the article offered."""
     services = open_home(invocation)
     with follow_drafts(invocation, services):
-        reading = accept_match(services, match_id, get_editor_name(), article)
+        reading = accept_question(services, match_id, get_editor_name(), article_id=article).reading
     invocation.result = _reading_to_json(services, reading)
     about = {"article": reading.article_id, "title": reading.title, "place": reading.destination}
     if reading.destination:
@@ -274,7 +272,7 @@ def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
 def decline(invocation: Invocation, match_id: int) -> None:
     """Say that a doubtful row is none of the articles offered."""
     services = open_home(invocation)
-    reading = decline_match(services, match_id)
+    reading = decline_question(services, match_id, get_editor_name()).reading
     invocation.result = _reading_to_json(services, reading)
     invocation.say(msg("Kept as the account's history: {title}", title=reading.title))
 
@@ -337,7 +335,7 @@ def _format_sync_result(synced: SyncResult, *, several: bool) -> str:
     return join("\n", (msg("{where}: {line}", where=where, line=line) for line in lines))
 
 
-def _matches_to_json(services: Services, found: Sequence[DoubtfulMatch]) -> list[dict[str, object]]:
+def _matches_to_json(services: Services, found: Sequence[Question]) -> list[dict[str, object]]:
     """Return uncertain readership matches as JSON, each with its candidate articles."""
     return [
         {

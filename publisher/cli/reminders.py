@@ -1,9 +1,7 @@
 """Reminds the editor of read counts that are missing or in doubt, after several commands."""
 
 from publisher.actions.missing_reads import list_articles_without_reads
-from publisher.actions.readings import (
-    list_doubtful_matches,
-)
+from publisher.actions.read_questions import list_questions
 from publisher.app import Services
 from publisher.cli.invocation import Invocation
 from publisher.i18n import join, msg
@@ -15,7 +13,7 @@ def print_readership_reminders(
     invocation: Invocation, services: Services, workflow: str | None
 ) -> None:
     """Remind the editor of readership matches in doubt, and of week-old posts with no reads."""
-    if found := list_doubtful_matches(services, workflow):
+    if found := list_questions(services, workflow):
         invocation.tell(
             msg(
                 "{count} row(s) of readership may be articles written here. Settle them: "

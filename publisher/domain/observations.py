@@ -3,6 +3,7 @@
 Nothing here is ever merged or corrected in place. `Reading`s are derived from it.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
@@ -28,6 +29,7 @@ class Verdict(StrEnum):
     TWO_POSTS = "two_posts"
     DESTINATION = "destination"  # these rows are that destination's
     WRONG_READS = "wrong_reads"
+    LOWER_READS = "lower_reads"  # the first of its figures corrects the others
     KEEP_READS = "keep_reads"  # a lower figure is no correction
     IGNORE = "ignore"  # never count this post
 
@@ -65,6 +67,13 @@ class PostKey(NamedTuple):
     article_id: int | None = None  # in place of the rest, for reads typed in for an article
 
 
+class Link(NamedTuple):
+    """One thing that rows, decisions and articles can have in common, such as an address."""
+
+    field: str  # of `PostKey`, or "entry_id" for the parts of one decision
+    value: str | int
+
+
 class Figure(NamedTuple):
     """A post's reads up to a day, and the entry that first gave them."""
 
@@ -91,6 +100,7 @@ class Observation:
     comments: int | None = None
     follows: int | None = None
     finish_rate: float | None = None
+    year_guessed: bool = False  # the date had no year
 
     @property
     def reads(self) -> int | None:
@@ -111,3 +121,42 @@ class Decision:
     target_id: int | None = None  # the article that it is, or is not
     reads: tuple[int, ...] = ()  # the figures that it is about
     destination: str = ""  # that the rows belong to; empty for somewhere else
+
+
+@dataclass(frozen=True, slots=True)
+class ArticleCopy:
+    """What is known of an article at one destination, apart from what its readership shows."""
+
+    destination: str
+    url: str | None = None
+    post_id: str | None = None
+    out_on: date | None = None  # when it was seen to be live, or its draft to be gone
+    released: bool = False  # it is live, or has been handed to a person to send
+    sendable: bool = False  # a person may send it any day
+
+
+@dataclass(frozen=True, slots=True)
+class OurArticle:
+    """A finished article, with all that a post could be recognised as it by."""
+
+    id: int
+    workflow: str
+    titles: tuple[str, ...]  # of every revision, short ones too; the latest full one last
+    made: date
+    copies: tuple[ArticleCopy, ...] = ()
+    rejected: bool = False
+
+
+# By workflow, its destinations that have readers, each with the host of its posts if known.
+Sites = Mapping[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Everything that readings are derived from."""
+
+    observations: Sequence[Observation]
+    decisions: Sequence[Decision]
+    articles: Sequence[OurArticle]
+    sites: Sites
+    today: date

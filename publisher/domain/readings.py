@@ -56,9 +56,9 @@ class QuestionKind(StrEnum):
 
 @dataclass(frozen=True)
 class Reading:
-    """All that is known of one published post's readers, for one workflow."""
+    """All that is known of one published post's readers, for one workflow. It is derived."""
 
-    subject: str  # random; names it for life, whatever its title and address become
+    subject: str  # a hash of its article or its key, which no other post there has
     workflow: str
     destination: str
     title: str
@@ -77,8 +77,7 @@ class Reading:
     finish_rate: float | None = None
     article_id: int | None = None
     offered: tuple[int, ...] = ()  # articles that it may be; the editor is asked
-    declined: tuple[int, ...] = ()
-    contested: bool = False  # it may be another workflow's article, so it is not learnt from
+    contested: bool = False  # it counts nowhere: a question is open, or it is ignored
     question: QuestionKind | None = None
     asked_by: int | None = None  # the import whose destination or lower figures are in question
     twins: tuple[str, ...] | None = None  # the subjects of the posts that it may be
@@ -91,22 +90,21 @@ class Reading:
         return max(self.totals.values(), default=None)
 
     @property
+    def counted_reads(self) -> int | None:
+        """The reads that it adds to totals and prompts: None if unknown, or held back."""
+        return None if self.contested else self.reads
+
+    @property
+    def asks(self) -> bool:
+        """Whether it has a question that its own workflow's editors can answer."""
+        return bool(self.offered) or self.question not in (None, QuestionKind.MATCH)
+
+    @property
+    def ignored(self) -> bool:
+        """Whether an editor has said that this post is never to be counted."""
+        return self.contested and self.question is None
+
+    @property
     def only_typed(self) -> bool:
         """Whether the figures were only typed in, with no post id, URL or title to match by."""
         return not (self.post_id or self.url_key or self.title_key)
-
-
-@dataclass(frozen=True)
-class MatchCandidate:
-    """An article of ours, with what is needed to match a destination's readership row to it."""
-
-    article_id: int
-    workflow: str
-    titles: tuple[str, ...]  # of every revision, short ones too; the latest full one last
-    made: date
-    urls: tuple[str, ...] = ()
-    post_id: str | None = None
-    staged: bool = False  # it has a delivery there
-    out_by: date | None = None  # when it was first seen to be live, or its draft to be gone
-    sendable: bool = False  # a person may send it any day
-    rejected: bool = False

@@ -11,6 +11,7 @@ import structlog
 
 from publisher.actions.archive import follow_sites
 from publisher.actions.backups import back_up_if_due
+from publisher.actions.derived_readings import refresh_readings
 from publisher.actions.notifications import send_news
 from publisher.actions.read_counts import SyncResult, sync_if_due, syncable_destinations
 from publisher.actions.rereading import reread_sources
@@ -128,6 +129,7 @@ def _sync_readership(services: Services, workflows: Sequence[LoadedWorkflow]) ->
             with _log_failures("readership", workflow=workflow.name, destination=destination):
                 if synced := sync_if_due(services, workflow, destination):
                     _log_sync(synced)
+    refresh_readings(services)
     mark_drafts_with_readers(services)
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import structlog
 from sqlalchemy import (
     URL,
+    ColumnElement,
     Connection,
     Engine,
     Executable,
@@ -44,6 +45,7 @@ from publisher.storage.upgrading import (
 )
 
 BUSY_SECONDS = 30
+_BATCH_SIZE = 900  # values in one query
 _DAMAGED = msg(
     "Restore it from a backup with `publisher db restore`, or move it away to start empty."
 )
@@ -261,6 +263,13 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
 def from_row(shape: type[T], row: Row[Any]) -> T:
     """Convert a row into an instance of `shape`, ignoring columns that it has no field for."""
     return from_json(shape, dict(row._mapping))
+
+
+def in_batches(column: Any, values: Collection[Any]) -> Iterator[ColumnElement[bool]]:
+    """Yield SQL `IN` conditions that together cover the values, each small enough for one query."""
+    ordered = sorted(values)
+    for start in range(0, len(ordered), _BATCH_SIZE):
+        yield column.in_(ordered[start : start + _BATCH_SIZE])
 
 
 def upsert(

@@ -13,10 +13,14 @@ from sqlalchemy import (
     update,
 )
 
+from publisher.storage.readings import Readings
 from publisher.storage.tables import (
     archive_copies,
     archive_imports,
     deliveries,
+    read_decisions,
+    read_entries,
+    read_observations,
     readings,
     syncs,
 )
@@ -37,8 +41,9 @@ def rename_destinations(connection: Connection, renames: Mapping[str, str]) -> N
     _rename_in_table(connection, deliveries, ["article_id"], renames)
     _rename_in_table(connection, readings, ["workflow", "subject"], renames)
     _rename_in_table(connection, syncs, ["workflow"], renames)
-    for table in (archive_copies, archive_imports):
+    for table in (archive_copies, archive_imports, read_entries, read_observations, read_decisions):
         _rename_in_table(connection, table, ["id"], renames)
+    Readings(connection).forget_state()  # Two destinations' posts may have become one's.
 
 
 def _drop_duplicate_deliveries(

@@ -458,6 +458,7 @@ read_observations = numbered(
     required("seen_on", Date),
     required("figures", Json, default=[]),
     required("day_known", Boolean, default=False),
+    required("year_guessed", Boolean, server_default="0"),
     Column("shares", BigInteger),
     Column("likes", BigInteger),
     Column("comments", BigInteger),
@@ -485,7 +486,7 @@ read_links = Table(
     "read_links", metadata, key("article_id", Integer), key("link"), Index(None, "link")
 )
 
-# Derived from the log and our articles, by `readership/derive.py`.
+# Derived from the log and our articles, by `readership/derivation/`.
 readings = numbered(
     "readings",
     required("workflow", Text),

@@ -9,6 +9,7 @@ from publisher.domain.errors import Refused
 from publisher.domain.states import RunStatus
 from publisher.i18n import msg
 from publisher.storage.database import Database, upsert
+from publisher.storage.readings import Readings
 from publisher.storage.tables import (
     articles,
     items,
@@ -20,6 +21,7 @@ from publisher.storage.tables import (
     notes,
     paused_sources,
     pauses,
+    read_entries,
     readings,
     runs,
     schedules,
@@ -81,6 +83,7 @@ class Workflows:
             for table in metadata.sorted_tables:
                 if "workflow" in table.c:
                     connection.execute(update(table).filter_by(workflow=old).values(workflow=new))
+            Readings(connection).forget_state()  # It holds each workflow's sites by name.
             cached = update(key_values).filter_by(owner=cache_owner(old))
             connection.execute(cached.values(owner=cache_owner(new)))
             connection.execute(delete(key_values).filter_by(owner=_RETIRED, key=old))
@@ -94,6 +97,7 @@ def _has_history(connection: Connection, name: str) -> bool:
         select(runs.c.id).filter_by(workflow=name, dry_run=False),
         select(articles.c.id).filter_by(workflow=name, dry_run=False),
         select(readings.c.id).filter_by(workflow=name),
+        select(read_entries.c.id).filter_by(workflow=name, undone=False),
     )
     return any(connection.scalar(query.limit(1)) for query in queries)
 

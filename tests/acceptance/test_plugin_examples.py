@@ -55,8 +55,8 @@ def test_every_example_works_with_the_manuals_settings(harness):
     assert page["public"]
     home.write("access.log", '"GET /read/1 HTTP/1.1"\n' * 3 + '"GET /read/12 HTTP/1.1"\n')
     home.run("metrics", "sync")
-    with harness.store.readership.transaction() as book:
-        assert book.of_articles([1], "wiki")[1].reads == 3
+    [reading] = harness.store.readership.of_article(1)
+    assert (reading.destination, reading.reads) == ("wiki", 3)
 
     stored = b"".join(p.read_bytes() for p in (home.path / "data").rglob("*") if p.is_file())
     assert b"CHAT_HOOK" in stored

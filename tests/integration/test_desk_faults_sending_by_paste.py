@@ -80,13 +80,13 @@ def test_one_page_leads_from_approval_to_the_archive_and_back(harness, editor, m
     assert "copied revision 1" in mei.get(f"/articles/{article}/history").text
     harness.store.archive.catch_up()
     assert harness.store.archive.of_article(article)
-    assert harness.store.readership.first_published_at(article, "mp")
+    assert sent.live_at
 
     press(harness, marked, "Undo")
 
     harness.store.archive.catch_up()
     assert not harness.store.archive.of_article(article)
-    assert not harness.store.readership.first_published_at(article, "mp")
+    assert not harness.deliveries(article)["mp"].live_at
     assert send_page(mei, article).has_button("I have sent it")
 
 

@@ -6,8 +6,8 @@ from math import log
 import pytest
 
 from publisher.actions.missing_reads import list_articles_without_reads
-from publisher.actions.read_counts import import_table, set_reads
-from publisher.actions.readings import accept_match
+from publisher.actions.read_counts import Outcome, import_table, set_reads
+from publisher.actions.read_questions import accept_question
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow
@@ -49,7 +49,7 @@ def send(editor, wechat, readers):
 
 
 @pytest.mark.both_databases
-def test_importing_again_or_an_older_table_changes_nothing(readers, row, send):
+def test_importing_again_or_an_older_table_changes_no_count(readers, row, send):
     send()
     table = [row(f"Old {n}", 100 + n, 10 + n, shares=n) for n in range(9)]
     table += [
@@ -64,9 +64,11 @@ def test_importing_again_or_an_older_table_changes_nothing(readers, row, send):
     readers.wait(3)
     readers.import_rows(*table)
     readers.import_rows(*reversed(table))
+    assert readers.stored() == before
+    results = readers.results()
     readers.import_rows(row("Old 8", 20, 21, shares=1))
 
-    assert readers.stored() == before and len(readers.results()) == 11
+    assert readers.results() == results and len(results) == 11
 
 
 def test_history_is_scored_and_a_later_write_rescores_its_neighbours(readers, row):
@@ -168,7 +170,7 @@ def test_a_title_corrected_between_two_tables_is_offered_and_joins_the_first(
     readers.wait(5)
     readers.import_rows(row("Notes from the harbor", 300, 5))
 
-    accept_match(harness.services, readers.doubtful_matches()[0].reading.id, "mei")
+    accept_question(harness.services, readers.doubtful_matches()[0].reading.id, "mei")
     readers.import_rows(row("Notes from the harbor", 300, 5))
 
     assert readers.reads() == {article: 300} and not readers.doubtful_matches()
@@ -179,7 +181,7 @@ def test_naming_the_destination_later_moves_the_rows(harness, editor, wechat, re
     harness.configure({"mp": wechat.settings(), "second": wechat.settings()})
     table = row(SAMPLE_CONTENT.title, 100), row("Old", 5, 30)
     readers.import_rows(*table)
-    assert editor.states(article)["mp"] == "manual"
+    assert readers.reads() == {article: 100}  # It is out nowhere else.
 
     readers.import_rows(*table, destination="mp")
     readers.import_rows(*table)
@@ -193,7 +195,7 @@ def test_naming_the_destination_later_moves_the_rows(harness, editor, wechat, re
     [
         (["mp"], None, LONG, {"mp": 90}),
         (["mp", "second"], LONG, LONG, {"mp": 90}),
-        (["mp", "second"], None, LONG, {"mp": 90, "": 50}),
+        (["mp", "second"], None, LONG, {"mp": 90}),
         (["mp"], "https://forum.example.com/p/1", LONG, {"mp": 90, "": 50}),
     ],
     ids=["the only site", "the same address", "either site", "a copy elsewhere"],
@@ -215,8 +217,8 @@ def test_a_row_that_moves_to_a_destination_joins_the_reads_typed_there(
 ):
     article = send()
     harness.configure({"mp": wechat.settings(), "second": wechat.settings()})
-    readers.import_rows(row(SAMPLE_CONTENT.title, 100))
     set_reads(harness.services, article, "80", "mp")
+    readers.import_rows(row(SAMPLE_CONTENT.title, 100))
 
     readers.import_rows(row(SAMPLE_CONTENT.title, 100), destination="mp")
 
@@ -244,7 +246,7 @@ def test_an_upload_accounts_for_every_row(harness, wechat, readers, send):
         harness.services, None, parse_table(saved, "upload.csv", harness.services.today)
     )
 
-    assert (done.ours, done.history, done.without_reads, len(done.skipped)) == (1, 2, 1, 1)
+    assert (done.ours, len(done.having(Outcome.ASKED)), len(done.skipped)) == (1, 3, 1)
     assert (done.destination, done.choices) == (None, ["mp", "second"])
 
 

@@ -11,7 +11,7 @@ from publisher.actions import drafts
 from publisher.actions.doctor import run_diagnostics
 from publisher.actions.memory import add_lesson, remember
 from publisher.actions.notifications import collect_news
-from publisher.actions.readings import ingest_counts
+from publisher.actions.read_counts import import_reads
 from publisher.actions.runs import start_run
 from publisher.actions.workflows import rename_workflow, retire_workflow
 from publisher.domain.errors import Refused, UsageError
@@ -72,7 +72,7 @@ def test_the_daemon_holds_its_slot_and_says_why(harness, folder):
     for attempt in (
         lambda: queue_due_run(services, tech),
         lambda: drafts.add(services, None, SAMPLE_CONTENT, "mei"),
-        lambda: ingest_counts(services, tech, "", []),
+        lambda: import_reads(services, tech.name, []),
     ):
         with pytest.raises(UsageError, match=ADVICE):
             attempt()

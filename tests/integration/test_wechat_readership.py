@@ -5,7 +5,7 @@ import pytest
 
 from publisher.actions import drafts
 from publisher.actions.read_counts import sync_if_due
-from publisher.actions.readings import accept_match, decline_match
+from publisher.actions.read_questions import accept_question, decline_question
 from publisher.actions.report import build_report
 from publisher.domain.errors import NotFound, UsageError
 from publisher.domain.posts import Content
@@ -145,7 +145,7 @@ def test_a_retitled_article_is_offered_and_once_accepted_stays_matched(
     assert (doubt.reading.title, [each.id for each in doubt.articles]) == (title, [article])
     assert editor.states(article) == {"mp": "manual"}
 
-    accept_match(harness.services, doubt.reading.id, "mei")
+    accept_question(harness.services, doubt.reading.id, "mei")
     readers.wait(1)
     readers.sync()
 
@@ -153,7 +153,7 @@ def test_a_retitled_article_is_offered_and_once_accepted_stays_matched(
     assert readers.results()[0].title == title
     assert editor.states(article) == {"mp": "live"} and not readers.doubtful_matches()
     with pytest.raises(NotFound):
-        decline_match(harness.services, doubt.reading.id)
+        decline_question(harness.services, doubt.reading.id)
 
 
 def test_a_declined_row_is_history_and_is_not_offered_again(
@@ -164,7 +164,7 @@ def test_a_declined_row_is_history_and_is_not_offered_again(
     readers.wait(1)
     readers.sync()
 
-    decline_match(harness.services, readers.doubtful_matches()[0].reading.id)
+    decline_question(harness.services, readers.doubtful_matches()[0].reading.id)
     readers.wait(1)
     readers.sync()
 
@@ -184,8 +184,8 @@ def test_accepting_one_row_withdraws_the_article_from_the_others(
     )
 
     with pytest.raises(UsageError, match="--article"):
-        accept_match(harness.services, match, "mei")
-    accept_match(harness.services, match, "mei", first)
+        accept_question(harness.services, match, "mei")
+    accept_question(harness.services, match, "mei", article_id=first)
 
     assert [(d.reading.title, d.reading.offered) for d in readers.doubtful_matches()] == [
         ("营业时间", (second,))
@@ -270,7 +270,7 @@ def test_workflows_that_share_an_account_do_not_learn_from_each_others_articles(
     assert build_report(harness.services, "daily").readers.reads == 564
 
     [doubt] = readers.doubtful_matches("weekly")
-    accept_match(harness.services, doubt.reading.id, "mei")
+    accept_question(harness.services, doubt.reading.id, "mei")
     for name in order:
         readers.sync(name)
     for name in order:

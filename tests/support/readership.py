@@ -5,8 +5,9 @@ from datetime import UTC, datetime, time, timedelta
 from sqlalchemy import select
 
 from publisher.actions.read_counts import import_reads, sync_read_counts
-from publisher.actions.readings import list_doubtful_matches
+from publisher.actions.read_questions import list_questions
 from publisher.actions.sent_drafts import request_draft_refresh
+from publisher.domain.readings import QuestionKind
 from publisher.storage.tables import readings
 
 
@@ -49,7 +50,7 @@ class ReadershipActions:
         return found
 
     def doubtful_matches(self, workflow=None):
-        return list_doubtful_matches(self.harness.services, workflow)
+        return list_questions(self.harness.services, workflow, kind=QuestionKind.MATCH)
 
     def stored(self):
         return self.harness.store.database.rows(select(readings).order_by(readings.c.id))

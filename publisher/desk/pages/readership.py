@@ -8,6 +8,7 @@ from math import floor, log, log10
 
 from flask import Blueprint, Response, render_template, request, send_file, url_for
 
+from publisher.actions.derived_readings import list_sites
 from publisher.actions.missing_reads import list_articles_without_reads
 from publisher.actions.read_counts import (
     TableImport,
@@ -16,13 +17,8 @@ from publisher.actions.read_counts import (
     sync_read_counts,
     syncable_destinations,
 )
-from publisher.actions.readings import (
-    accept_match,
-    decline_match,
-    list_destinations_with_readers,
-    list_doubtful_matches,
-    offer_match_again,
-)
+from publisher.actions.read_questions import accept_question, decline_question, list_questions
+from publisher.actions.readings import undo_entry
 from publisher.actions.report import DEFAULT_DAYS, build_report, format_report_csv, times_usual
 from publisher.desk.access import needs
 from publisher.desk.context import (
@@ -83,9 +79,9 @@ def show() -> str:
         days=_requested_days(),
         periods=_PERIODS,
         unread=list_articles_without_reads(services, workflow.name),
-        doubts=list_doubtful_matches(services, workflow.name, _MAX_ROWS_ASKED + 1),
+        doubts=list_questions(services, workflow.name, _MAX_ROWS_ASKED + 1),
         max_rows=_MAX_ROWS_ASKED,
-        sites=list_destinations_with_readers(services, workflow),
+        sites=list(list_sites(services, workflow)),
         counting=syncable_destinations(services, workflow),
     )
 
@@ -222,12 +218,12 @@ def match() -> FormResult:
     """Record which of our articles an imported row of reads is about, or that it is none."""
     match_id = read_number("match") or 0
     if article_id := read_number("article"):
-        accept_match(get_services(), match_id, get_editor(), article_id)
+        accept_question(get_services(), match_id, get_editor(), article_id=article_id)
         return FormResult(_overview_url(), _("Noted."))
-    reading = decline_match(get_services(), match_id)
-    message = msg("“{title}” is none of those articles.", title=reading.title)
+    done = decline_question(get_services(), match_id, get_editor())
+    message = msg("“{title}” is none of those articles.", title=done.reading.title)
     return FormResult(
-        _overview_url(), message, undo=lambda: offer_match_again(get_services(), reading)
+        _overview_url(), message, undo=lambda: undo_entry(get_services(), done.entry_id)
     )
 
 

@@ -308,6 +308,7 @@ def _add_readership_log() -> None:
         *required(sa.Date(), "seen_on"),
         *required(sa.JSON(), "figures"),
         *required(sa.Boolean(), "day_known"),
+        sa.Column("year_guessed", sa.Boolean(), nullable=False, server_default="0"),
         *(sa.Column(name, sa.BigInteger()) for name in ("shares", "likes", "comments", "follows")),
         sa.Column("finish_rate", sa.Float()),
         sa.Index("ix_read_observations_published_seen_on", "published", "seen_on"),

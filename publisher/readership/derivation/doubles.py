@@ -1,0 +1,63 @@
+"""Finds the posts that may be another one counted again: one title, with a date that is off."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from publisher.readership.derivation.matching import MAX_OFFERS, Candidate, read_verdicts
+from publisher.readership.derivation.posts import Post
+
+MAX_DAYS_APART = 2
+_MAX_RUN = 3  # More posts of one title, day after day, are a daily column.
+
+
+def mark_doubles(posts: Sequence[Post], candidates: Sequence[Candidate]) -> None:
+    """Give each post that may be a firmer one its `twins`. The firmest goes on counting."""
+    articles = {each.id: each for each in candidates}
+    titled = defaultdict(list)
+    for post in posts:
+        article = articles.get(post.article_id or 0)
+        for title_key in post.title_keys | (article.title_keys if article else set()):
+            titled[title_key].append(post)
+    for title_key in sorted(key for key, same in titled.items() if len(same) > 1):
+        dated = sorted((post for post in titled[title_key] if post.published), key=_get_day)
+        for run in _iter_runs(dated):
+            if len(run) <= _MAX_RUN:
+                run.sort(key=_firmness, reverse=True)
+                for place, post in enumerate(run):
+                    _add_twins(post, run[:place])
+        for post in titled[title_key]:
+            if not post.published:
+                _add_twins(post, dated[-MAX_OFFERS:])
+
+
+def _iter_runs(posts: Sequence[Post]) -> Iterator[list[Post]]:
+    """Split posts, given in order of date, wherever more than two days lie between them."""
+    run: list[Post] = []
+    for post in posts:
+        if run and (_get_day(post) - _get_day(run[-1])).days > MAX_DAYS_APART:
+            yield run
+            run = []
+        run.append(post)
+    yield run
+
+
+def _add_twins(post: Post, firmer: Sequence[Post]) -> None:
+    """Add to a post's twins those that count, and that nothing tells it from."""
+    if post.article_id is None:
+        declined = read_verdicts(post)[1]
+        post.twins += [
+            other
+            for other in firmer
+            if not (other.twins or other in post.twins or other.article_id in declined)
+            if not post.is_surely_not(other)
+        ]
+
+
+def _get_day(post: Post) -> date:
+    return post.published or date.min
+
+
+def _firmness(post: Post) -> tuple[bool, bool, bool, int]:
+    reads = post.rows[0].observation.reads
+    return bool(post.article_id), bool(post.post_id), bool(post.linked), reads or 0
