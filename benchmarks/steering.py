@@ -69,14 +69,14 @@ def simulate(audience: Audience, seed: int, *, gated: bool = True) -> Iterator[D
         liking[subject] = chance.gauss(math.log(audience.favourite) * (place < 2), audience.leaning)
     results: list[PostResult] = []
     curves: list[ReadsCurve] = []
-    predicted: dict[int, float] = {}
+    predicted: dict[int, PredictedArticle] = {}
     steered = True
     for day in range(DAYS):
         now, sign = START + timedelta(days=day), -1 if audience.flips and 2 * day >= DAYS else 1
         stories = [_make_story(number, now, chance) for number in range(audience.stories)]
         appeal = [sign * sum(map(liking.__getitem__, each.title.split())) for each in stories]
         known = [
-            PredictedArticle(each.id, "", None, predicted[each.id], math.exp(each.score))
+            replace(predicted[each.id], actual=math.exp(each.score))
             for each in results
             if each.id in predicted and each.score is not None
         ]
@@ -90,7 +90,8 @@ def simulate(audience: Audience, seed: int, *, gated: bool = True) -> Iterator[D
             results.append(PostResult(number, None, "", story.title, now.date(), reads, None, None))
             curves.append(ReadsCurve.from_totals(now.date(), {now.date() + timedelta(1): reads}))
             if story.id in forecast.outlooks:
-                predicted[number] = forecast.outlooks[story.id].times
+                times = forecast.outlooks[story.id].times
+                predicted[number] = PredictedArticle(number, "", None, times, 1, forecast.spread)
         for at in range(max(len(results) - PICKS - MAX_NEIGHBOUR_DISTANCE, 0), len(results)):
             results[at] = replace(results[at], score=score_against_neighbours(curves, at))
         yield Day(accuracy.verdict, fmean(appeal[each.id] for each in picks) - fmean(appeal))

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cached_property
 from urllib.parse import urlencode
 
 from publisher.actions.missing_reads import list_articles_without_reads
-from publisher.actions.report import WorkflowReport, build_report
 from publisher.actions.runs import list_yes_no_questions
+from publisher.actions.weekly.summary import summarize_week
+from publisher.actions.weekly.wording import describe_period, describe_week
 from publisher.app import Services
 from publisher.articles.editions.lags import describe_lag
 from publisher.config.workflow import LoadedWorkflow
@@ -30,7 +30,6 @@ from publisher.storage.journals import Confirmation
 _MAX_TITLE_LENGTH = 80
 _MAX_UNREAD_SHOWN = 3
 _MAX_CHANGES_SHOWN, _MAX_QUOTED_LENGTH = 2, 200
-_WEEK = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -121,41 +120,23 @@ class NotificationBuilder:
             msg("Work waits until midnight. To go on sooner, raise daily_cap in publisher.yaml."),
         )
 
-    def weekly_summary(self) -> Notification:
-        """Build the summary message for the last 7 days."""
-        report = build_report(self.services, self.workflow.name, _WEEK.days)
-        lines = [*map(self._line, self._summary_sentences(report)), *self._missing_reads_lines()]
-        return self._build(msg("The last 7 days"), lines)
+    def weekly_summary(self) -> Notification | None:
+        """Build the summary of the last whole week, or return None if nothing happened in it."""
+        week = summarize_week(self.services, self.workflow.name)
+        if week.is_empty:
+            return None
+        lines = []
+        for section in describe_week(week):
+            lines.append(self._line(section.heading))
+            lines += [self._item_line(each.text, optional=each.optional) for each in section.lines]
+        page = "/readership/week?" + urlencode({"workflow": self.workflow.name})
+        closing = self._line(msg("Weekly summary"), page)
+        lines += self._missing_reads_lines()
+        return self._build(describe_period(week), lines, closing if closing.link else None)
 
     def test_message(self) -> Notification:
         """Build the test message that `doctor --notify` sends."""
         return self._build_for_home(msg("A test message"), msg("Messages will arrive here."))
-
-    def _summary_sentences(self, report: WorkflowReport) -> Iterator[str]:
-        """Yield the weekly summary's sentences on articles, reads, cost and failed runs."""
-        approval, readers = report.approval, report.readers
-        yield msg(
-            "Articles: {approved} approved, {rejected} rejected, {waiting} waiting.",
-            approved=approval.approved + approval.automatic,
-            rejected=approval.rejected,
-            waiting=approval.waiting,
-        )
-        if readers.reads is None:
-            yield msg("No reads are known for these days.")
-        for top in readers.most_read[:1]:
-            yield plural(
-                "Reads: {reads:,} on {count} article. Most read: “{title}” ({most:,}).",
-                "Reads: {reads:,} on {count} articles. Most read: “{title}” ({most:,}).",
-                readers.articles,
-                reads=readers.reads,
-                title=_shorten_title(top.title),
-                most=top.reads,
-            )
-        if report.cost.usd:
-            yield msg("Models cost ${usd:.2f}.", usd=report.cost.usd)
-        since = self.services.clock() - _WEEK
-        if failed := self.services.store.runs.failures_since(self.workflow.name, since):
-            yield plural("{count} run had a fault.", "{count} runs had a fault.", failed)
 
     def _missing_reads_lines(self) -> Iterator[NotificationLine]:
         """Yield lines that ask for the read counts of week-old posts that have none."""
@@ -170,7 +151,7 @@ class NotificationBuilder:
             query = urlencode({"workflow": self.workflow.name})
             yield self._line(request, f"/readership/missing?{query}")
         for each in unread[:_MAX_UNREAD_SHOWN]:
-            yield self._line(f"· {_shorten_title(each.title)}")
+            yield self._item_line(_shorten_title(each.title), optional=True)
 
     def _draft_line(self, article: Article) -> NotificationLine:
         """Return a line with the draft's title and its number of open flags."""
@@ -186,6 +167,10 @@ class NotificationBuilder:
         """Return a line that links to the article, or starts with its id if there is no link."""
         line = self._line(text, f"/articles/{article_id}")
         return line if line.link else NotificationLine(f"{article_id}: {line.text}")
+
+    def _item_line(self, text: str, *, optional: bool) -> NotificationLine:
+        """Return a line that is one item of a list, under the line before."""
+        return NotificationLine(f"· {self._translate(text)}", continues=True, optional=optional)
 
     def _error_line(self, error: str) -> NotificationLine:
         """Return an error as a line, without the backticks that a chat would show as they are."""

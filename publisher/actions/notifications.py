@@ -13,6 +13,7 @@ from functools import partial
 from hashlib import sha256
 
 from publisher.actions.notification_text import NotificationBuilder
+from publisher.actions.weekly.summary import find_monday
 from publisher.app import Services
 from publisher.articles.editions.lags import list_lags
 from publisher.config.workflow import LoadedWorkflow
@@ -45,7 +46,7 @@ class News:
     """An event to notify editors of: a key to deduplicate by, and a builder of its message."""
 
     key: str
-    build: Callable[[], Notification]
+    build: Callable[[], Notification | None]  # None if there turns out to be nothing to say
 
 
 def list_channels(services: Services) -> list[Channel]:
@@ -94,7 +95,8 @@ def _send_claimed(services: Services, news: News, channel: Channel, attempt: int
     """Send one message and record how it went. Return an error message, or None if it was sent."""
     sent = services.store.messages
     try:
-        channel.send(news.build())
+        if message := news.build():
+            channel.send(message)
     except PublisherError as error:
         wait = MESSAGE_RETRIES.delay(attempt - 1)
         sent.mark_failed(channel.key, news.key, str(error), services.clock() + wait)
@@ -240,8 +242,10 @@ def _was_approved(services: Services, article: Article) -> bool:
 def _weekly_summary_news(
     services: Services, workflow: str, builder: NotificationBuilder
 ) -> Iterator[News]:
-    """Yield this week's summary once it is due, if the workflow had run and was not paused."""
-    monday = services.today - timedelta(days=services.today.weekday())
+    """Yield last week's summary once it is due, if the workflow had run and was not paused."""
+    if not services.home.settings.weekly_summary:
+        return
+    monday = find_monday(services.today)
     due = datetime.combine(monday, _SUMMARY_AT, services.zone)
     is_due = due <= services.clock() and not services.store.pauses.covers(workflow, due)
     if is_due and services.store.runs.has_run_before(workflow, due):

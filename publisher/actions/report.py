@@ -21,6 +21,7 @@ from publisher.domain.readings import PostResult
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import fold, one_line
 from publisher.i18n import msg
+from publisher.memory.accuracy import Accuracy, load_accuracy
 from publisher.readership.title_terms import find_shared_terms
 from publisher.storage.reports import ArticleTraits, ModelCalls, OutcomeCount
 
@@ -122,6 +123,7 @@ class WorkflowReport:
     approval: ApprovalSummary
     cost: CostSummary
     models: list[ModelSummary]
+    predictions: Accuracy  # of the latest articles, whatever the period
 
 
 def build_report(
@@ -144,6 +146,7 @@ def build_report(
         approval,
         _summarize_cost(calls, approval),
         _summarize_models(calls),
+        load_accuracy(services.store, workflow),
     )
 
 

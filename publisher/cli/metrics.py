@@ -28,6 +28,7 @@ from publisher.cli.invocation import ID, Invocation, id_argument, pass_invocatio
 from publisher.cli.reminders import print_readership_reminders
 from publisher.cli.report import report
 from publisher.cli.sent_drafts import follow_drafts
+from publisher.cli.week import week
 from publisher.domain.errors import PublisherError
 from publisher.domain.readings import Reading
 from publisher.i18n import join, msg
@@ -44,6 +45,7 @@ def metrics() -> None:
 
 
 metrics.add_command(report)
+metrics.add_command(week)
 
 
 @metrics.command("import")

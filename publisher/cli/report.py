@@ -14,6 +14,7 @@ from publisher.actions.report import (
     times_usual,
 )
 from publisher.app import Services
+from publisher.cli.accuracy import accuracy_to_json, print_accuracy
 from publisher.cli.formats import READERSHIP_FIGURES, format_cost, format_iso_day
 from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
@@ -78,6 +79,7 @@ def report(
     invocation.say(heading, "")
     _print_totals(invocation, summary.readers)
     _print_rankings(invocation, summary.readers)
+    print_accuracy(invocation, summary.predictions)
     _print_approval_and_cost(invocation, summary)
 
 
@@ -114,6 +116,7 @@ def _report_to_json(services: Services, summary: WorkflowReport) -> dict[str, ob
         "approval": asdict(summary.approval),
         "cost": asdict(summary.cost),
         "models": list(map(asdict, summary.models)),
+        "predictions": accuracy_to_json(services, summary.predictions),
     }
 
 

@@ -144,6 +144,7 @@ class Settings(Section):
     destinations: Destinations = Field(default_factory=dict)
     desk: DeskSettings = Field(default_factory=DeskSettings)
     notify: NotifyAddresses = ()
+    weekly_summary: bool = True  # whether those addresses are sent one
     covers: CoverSettings | None = None
     pictures: PictureSettings = Field(default_factory=PictureSettings)
     embeddings: EmbeddingSettings | None = None

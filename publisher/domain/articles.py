@@ -51,6 +51,7 @@ class PredictedReads:
 
     times_usual: float
     steered: bool  # whether predictions had a part in the pick
+    spread: float = 0  # the standard deviation of the logarithms predicted for that run's stories
 
 
 @dataclass(frozen=True)

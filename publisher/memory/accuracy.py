@@ -8,24 +8,23 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from math import ceil
-from statistics import NormalDist, median
+from math import ceil, log, sqrt
+from statistics import NormalDist, fmean, median
 
 from publisher.i18n import join, msg
 from publisher.storage.predictions import PredictedArticle
 from publisher.storage.store import Store
 
 MIN_ARTICLES, MAX_ARTICLES = 30, 300
-# What a useful predictor is taken to reach. It is low, as only the stories that it liked get reads.
-_USEFUL_CORRELATION = 0.15
+_USEFUL_CORRELATION = 0.25  # what a useful predictor would reach, if stories were picked at random
 _CLEAR_EVIDENCE = 2  # either way; the gap between the two keeps the verdict from flapping
 _MAX_EVIDENCE = 3  # either way, so that a long record does not hide a change
+_RANGE_ARTICLES = MIN_ARTICLES
 
 SET_ASIDE = msg(
     "Predictions of reads have lately done no better than chance here, so they play no part in "
     "choosing stories."
 )
-_STILL_TESTED = msg("They are still made and checked, and will count again once they prove right.")
 
 
 class Verdict(StrEnum):
@@ -67,6 +66,39 @@ class Accuracy:
             return None
         return self.favoured.times_usual / self.others.times_usual
 
+    def describe(self) -> str:
+        """Say how the predictions have done, and whether they steer the choice of stories."""
+        count = len(self.articles)
+        if self.ratio is None:
+            return msg(
+                "There are too few articles to tell whether predictions of reads work here. It "
+                "takes {least} with a prediction and reads to compare: {count} so far, {needed} "
+                "to go.",
+                least=MIN_ARTICLES,
+                count=count,
+                needed=self.needed,
+            )
+        halves = msg(
+            "Of the last {count} articles, the half that they favoured had {ratio:.1f}× the reads "
+            "of the other half.",
+            count=count,
+            ratio=self.ratio,
+        )
+        if self.verdict is Verdict.HELPS:
+            return msg("Predictions of reads work here, and help to choose stories.") + " " + halves
+        if self.verdict is Verdict.SET_ASIDE:
+            later = msg(
+                "They are still made and checked, and will count again once they prove right."
+            )
+            return join(" ", [SET_ASIDE, halves, later])
+        unclear = msg("It is not yet clear whether predictions of reads work here.")
+        meanwhile = msg(
+            "Roughly {count} more articles should settle it. Until then, predictions help to "
+            "choose stories.",
+            count=self.needed,
+        )
+        return join(" ", [unclear, halves, meanwhile])
+
 
 def load_accuracy(store: Store, workflow: str) -> Accuracy:
     """Judge the predictions for a workflow's latest articles by the reads that they have now."""
@@ -90,7 +122,8 @@ def judge_predictions(articles: Sequence[PredictedArticle], *, steered: bool) ->
     if evidence <= -_CLEAR_EVIDENCE or not steered:
         return Accuracy(Verdict.SET_ASIDE, articles, None, *halves)
     # The mean time that a random walk takes to reach either line.
-    needed = (_CLEAR_EVIDENCE**2 - evidence**2) / _USEFUL_CORRELATION**2
+    step = _USEFUL_CORRELATION * max(_measure_ranges(articles)[-1], 0.5)
+    needed = (_CLEAR_EVIDENCE**2 - evidence**2) / step**2
     return Accuracy(Verdict.UNCLEAR, articles, 10 * ceil(needed / 10), *halves)
 
 
@@ -99,11 +132,28 @@ def _weigh_evidence(articles: Sequence[PredictedArticle]) -> float:
     predicted = _rank_normally([each.predicted for each in articles])
     actual = _rank_normally([each.actual for each in articles])
     evidence = 0.0
-    for one, other in zip(predicted, actual, strict=True):
-        expected = _USEFUL_CORRELATION * one
+    for one, other, share in zip(predicted, actual, _measure_ranges(articles), strict=True):
+        expected = _USEFUL_CORRELATION * share * one
         evidence += expected * other - expected**2 / 2
         evidence = max(-_MAX_EVIDENCE, min(evidence, _MAX_EVIDENCE))
     return evidence
+
+
+def _measure_ranges(articles: Sequence[PredictedArticle]) -> list[float]:
+    """Return for each article how much the picks around it differ in prediction, from 0 to 1.
+
+    At 1 they differ as much as all the stories did. A good predictor has only its favourites
+    written, and cannot be expected to tell those apart, so less is asked of it then.
+    """
+    shares: list[float] = []
+    for start in range(0, len(articles), _RANGE_ARTICLES):
+        end = min(start + _RANGE_ARTICLES, len(articles))
+        near = articles[end - _RANGE_ARTICLES : end]
+        scores = [log(each.predicted) for each in near]
+        mean, offered = fmean(scores), fmean([each.spread for each in near])
+        picked = sqrt(fmean([(score - mean) ** 2 for score in scores]))
+        shares += [picked / offered if picked < offered else 1] * (end - start)
+    return shares
 
 
 def _rank_normally(values: Sequence[float]) -> list[float]:
@@ -118,39 +168,3 @@ def _split_in_halves(articles: Sequence[PredictedArticle]) -> tuple[Half, Half]:
     actual = [each.actual for each in sorted(articles, key=lambda each: -each.predicted)]
     favoured, others = actual[: len(actual) // 2], actual[len(actual) // 2 :]
     return Half(len(favoured), median(favoured)), Half(len(others), median(others))
-
-
-def describe_accuracy(accuracy: Accuracy) -> str:
-    """Say how the predictions have done, and whether they steer the choice of stories."""
-    count, needed = len(accuracy.articles), accuracy.needed or 0
-    if accuracy.ratio is None:
-        return msg(
-            "There are too few articles to tell whether predictions of reads work here. It takes "
-            "{least} with a prediction and reads to compare: {count} so far, {needed} to go.",
-            least=MIN_ARTICLES,
-            count=count,
-            needed=needed,
-        )
-    halves = msg(
-        "Of the last {count} articles, the half that they favoured had {ratio:.1f}× the reads of "
-        "the other half.",
-        count=count,
-        ratio=accuracy.ratio,
-    )
-    match accuracy.verdict:
-        case Verdict.HELPS:
-            sentences = [msg("Predictions of reads work here, and help to choose stories."), halves]
-        case Verdict.SET_ASIDE:
-            sentences = [SET_ASIDE, halves, _STILL_TESTED]
-        case _:
-            wait = msg(
-                "That may be chance. Roughly {count} more articles should settle it, and until "
-                "then they help to choose stories.",
-                count=needed,
-            )
-            sentences = [
-                msg("It is not yet clear whether predictions of reads work here."),
-                halves,
-                wait,
-            ]
-    return join(" ", sentences)

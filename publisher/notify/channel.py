@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
@@ -35,6 +36,8 @@ class NotificationLine:
 
     text: str
     link: str | None = None
+    continues: bool = False  # It follows the line before with no blank line between.
+    optional: bool = False  # It is dropped before any other, if they do not all fit.
 
     def __str__(self) -> str:
         return "\n".join(filter(None, (_sanitize_line(self.text, _MAX_LINE_LENGTH), self.link)))
@@ -55,12 +58,21 @@ class Notification:
 
     @property
     def body(self) -> str:
-        """The lines and the closing as plain text, dropping the last lines to fit `MAX_BYTES`."""
-        shown, end = list(map(str, self.lines)), [str(self.closing)] if self.closing else []
-        while shown and len("\n\n".join([self.heading, *shown, *end]).encode()) > MAX_BYTES:
-            shown.pop()
-            end = end if "…" in end else ["…", *end]
-        return "\n\n".join([*shown, *end])
+        """The lines and the closing as plain text, cut to `MAX_BYTES`.
+
+        The last optional lines are dropped first, and then the last of the rest.
+        """
+        shown, end = list(self.lines), [self.closing] if self.closing else []
+        heading, cut = NotificationLine(self.heading), NotificationLine("…")
+        while shown and len(_join_lines([heading, *shown, *end]).encode()) > MAX_BYTES:
+            shown.pop(max(range(len(shown)), key=lambda place: (shown[place].optional, place)))
+            end = end if cut in end else [cut, *end]
+        return _join_lines([*shown, *end])
+
+
+def _join_lines(lines: Iterable[NotificationLine]) -> str:
+    """Join lines into text, with a blank line before each that does not continue the last."""
+    return "".join(("\n" if each.continues else "\n\n") + str(each) for each in lines).lstrip("\n")
 
 
 def _sanitize_line(text: str, limit: int) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from itertools import chain, zip_longest
+from statistics import pstdev
 from types import MappingProxyType
 
 from publisher.config.sources import SourceSettings
@@ -60,6 +61,7 @@ class Forecast:
     outlooks: dict[int, Outlook] = field(default_factory=dict)  # by story id
     formats: tuple[TraitRecord, ...] = ()
     steers: bool = True  # if not, it is shown to no one, and kept only to be tested
+    spread: float = 0  # the standard deviation of the scores predicted, shortlisted or not
 
     def select_hints(self) -> dict[int, Outlook]:
         """Return the few clearest and largest forecasts, by story id, to show the topic agent."""
@@ -81,7 +83,7 @@ class Forecast:
     def get_prediction(self, story_id: int, form: Format) -> PredictedReads | None:
         """Return the prediction to keep with a topic. A roundup has none: it is many stories."""
         outlook = None if form is Format.ROUNDUP else self.outlooks.get(story_id)
-        return outlook and PredictedReads(outlook.times, self.steers)
+        return PredictedReads(outlook.times, self.steers, self.spread) if outlook else None
 
 
 def load_examples(store: Store, workflow: str, today: date) -> list[TrainingExample]:
@@ -117,7 +119,9 @@ def rank_stories(
     outlooks = {
         each.id: past.build_outlook(traits[each.id], predicted[each.id].score) for each in best
     }
-    return best, Forecast(outlooks, tuple(past.list_format_records() if steer else ()), steer)
+    formats = tuple(past.list_format_records() if steer else ())
+    spread = pstdev(each.score for each in predicted.values())
+    return best, Forecast(outlooks, formats, steer, spread)
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class PredictedArticle:
     published: date | None
     predicted: float
     actual: float  # the geometric mean over its destinations
+    spread: float = 0  # as in `PredictedReads`
 
 
 @dataclass(frozen=True)
@@ -47,20 +48,22 @@ class Predictions:
         results = defaultdict(list)
         for row in self.db.rows(latest.limit(_MAX_RESULTS_PER_ARTICLE * limit)):
             results[row.article_id].append(row)
-        times = articles.c.topic["predicted", "times_usual"].as_float()
-        topics = select(articles.c.id, articles.c.title, times).order_by(articles.c.id)
+        topics = select(*articles.c["id", "title"], articles.c.topic["predicted"]).order_by(
+            articles.c.id
+        )
         return [
             PredictedArticle(
                 article_id,
                 title,
                 min(filter(None, (each.published for each in results[article_id])), default=None),
-                predicted,
+                predicted["times_usual"],
                 exp(fmean([each.score for each in results[article_id]])),
+                predicted.get("spread", 0),
             )
             for article_id, title, predicted in self.db.rows(
                 topics.where(articles.c.id.in_(list(results)[:limit]))
             )
-            if predicted is not None
+            if predicted
         ]
 
     def has_steered_last_pick(self, workflow: str, limit: int) -> bool:

@@ -10,7 +10,6 @@ from sqlalchemy import (
     Connection,
     Select,
     delete,
-    func,
     insert,
     or_,
     select,
@@ -262,14 +261,6 @@ class Runs:
         """Tell whether the workflow had a run before then, dry and follow-up runs aside."""
         query = select(runs.c.id).where(_is_ordinary_run(workflow), runs.c.created_at < moment)
         return bool(self._highest_run_id(query))
-
-    def failures_since(self, workflow: str, moment: datetime) -> int:
-        """Count the workflow's runs created since then that failed, wholly or in part."""
-        failed = runs.c.status.in_((RunStatus.FAILED, RunStatus.PARTIAL))
-        query = select(func.count()).where(
-            _is_ordinary_run(workflow), failed, runs.c.created_at >= moment
-        )
-        return int(self.db.values(query)[0])
 
     def _find_by_error(
         self, words: Sequence[str], only: Sequence[ColumnElement[bool]], limit: int

@@ -39,6 +39,7 @@ from publisher.storage.setting_changes import SettingChanges
 from publisher.storage.source_alerts import SourceAlerts
 from publisher.storage.sources import Items, Sources
 from publisher.storage.spending import Spending
+from publisher.storage.weeks import Weeks
 from publisher.storage.workflows import Workflows
 
 
@@ -81,6 +82,7 @@ class Store:
         self.indexer = Indexer(database)
         self.vectors = Vectors(database)
         self.predictions = Predictions(database)
+        self.weeks = Weeks(database)
         self.reports = ReportQueries(database)
         self.health = HealthQueries(database, clock)
         self.retention = Retention(database, clock)

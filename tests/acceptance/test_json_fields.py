@@ -264,6 +264,7 @@ def counting(tour, harness):
     table = "\n".join(["title,published,reads", *rows, f"Tides,{today},lots"])
     tour("metrics import", harness.home.write("reads.csv", table), "--destination", "mp")
     tour("metrics report")
+    tour("metrics week", "--current")
 
 
 def remembering(tour, harness):

@@ -3,54 +3,20 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from threading import Event
 
 import pytest
 
 from publisher.actions.doctor import run_diagnostics
-from publisher.actions.missing_reads import UncountedArticle
-from publisher.actions.notifications import CLAIM_DURATION, send_news
+from publisher.actions.notifications import CLAIM_DURATION
 from publisher.domain.errors import Fault, SettingsError
 from publisher.domain.states import DeliveryStatus
 from publisher.i18n import translate
 from publisher.notify.channel import Channel, Notification, NotificationLine
+from tests.support.chat import DESK, TOKEN, ChatGroup
 from tests.support.home import wait_for
 from tests.support.web import Reply
-
-DESK = "https://desk.example.com/team"
-TOKEN = "0123456789abcdef0123456789abcdef"
-
-
-class ChatGroup:
-    """A chat group behind a webhook, and the harness that writes to it."""
-
-    def __init__(self, harness, path=f"/hook/{TOKEN}"):
-        self.harness, self.received, self.answer = harness, [], lambda: "ok"
-        self.url = harness.site.serve(path, self._receive).replace("http:", "json:")
-        zone = harness.services.zone
-        wednesday = harness.services.today + timedelta(days=9 - harness.services.today.weekday())
-        harness.clock_offset = datetime.combine(wednesday, time(10), zone) - harness.clock()
-
-    def _receive(self, request):
-        answer = self.answer()
-        if answer == "ok":
-            self.received.append("{title}\n{message}".format(**request.json()))
-        return answer
-
-    def join(self, **settings):
-        self.harness.home.settings(**{"notify": self.url, "desk": {"public_url": DESK}} | settings)
-        self.harness.reopen()
-        assert self.news() == []
-
-    def send(self):
-        services = self.harness.home.services(self.harness.clock)  # as after a restart
-        return send_news(services, [services.home.workflow()])
-
-    def news(self):
-        before = len(self.received)
-        self.failures = self.send()
-        return self.received[before:]
 
 
 @pytest.fixture
@@ -133,26 +99,6 @@ def test_the_cap_is_announced_once(harness, group):
     [message] = group.news()
 
     assert "The daily cap of 1 tokens is reached" in message
-    assert group.news() == []
-
-
-def test_monday_brings_one_summary_which_asks_for_missing_reads(harness, group, monkeypatch):
-    harness.run()
-    group.join()
-    unread = [UncountedArticle(1, "daily", "Ferries", ())]
-    monkeypatch.setattr(
-        "publisher.actions.notification_text.list_articles_without_reads", lambda *_: unread
-    )
-    harness.clock_offset += timedelta(days=4, hours=22)
-    assert group.news() == []
-    harness.clock_offset += timedelta(hours=2)
-
-    [message] = group.news()
-
-    assert "0 approved, 0 rejected, 2 waiting" in message
-    assert "No reads are known" in message
-    assert f"{DESK}/readership/missing?workflow=daily\n\n· Ferries" in message
-    harness.clock_offset += timedelta(days=1)
     assert group.news() == []
 
 

@@ -43,6 +43,7 @@ TABLE = {
         "today": "run_now show",
         "undo": "undo",
         "voice": "show show_glossary",
+        "week": "show",
     },
     "editor": {
         "archive": "import_site undo upload",
@@ -66,7 +67,7 @@ TABLE = {
         "settings": "save_part show show_changes show_part",
         "settings_destinations": "add remove save save_style show show_new show_picture show_style "
         "test",
-        "settings_messages": "add remove save_links show test",
+        "settings_messages": "add remove save_links save_weekly show test",
         "settings_models": "add remove remove_covers save save_covers save_tiers show show_all "
         "show_covers show_new test",
         "settings_workflows": "add rename restore retire save save_schedule show show_new",

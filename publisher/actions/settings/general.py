@@ -31,3 +31,8 @@ def make_links_form() -> SettingsForm:
     """Return the form for the address that links in messages lead to."""
     fields = derive_fields(DeskSettings, "public_url")
     return SettingsForm(msg("Links in messages"), fields, ("desk",))
+
+
+def make_weekly_form() -> SettingsForm:
+    """Return the form that switches the weekly message on or off."""
+    return SettingsForm(msg("Weekly summary"), derive_fields(Settings, "weekly_summary"))

@@ -15,6 +15,10 @@ LABELS: dict[str, tuple[str, str]] = {
         msg("The desk’s address"),
         msg("As your phone reaches it. Without it, messages have no links."),
     ),
+    "weekly_summary": (
+        msg("Send a summary every Monday"),
+        msg("What did well, what was learnt, how much was edited, and what it cost."),
+    ),
     # A workflow
     "interests": (msg("Interests"), msg("What your readers care about, one on each line.")),
     "topics": (msg("The most articles in one run"), ""),

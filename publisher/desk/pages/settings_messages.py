@@ -7,7 +7,7 @@ from flask import Blueprint, g, render_template, request, url_for
 from publisher.actions.doctor import diagnose_channel
 from publisher.actions.notifications import list_channels
 from publisher.actions.settings import messages
-from publisher.actions.settings.general import make_links_form
+from publisher.actions.settings.general import make_links_form, make_weekly_form
 from publisher.desk.access import needs
 from publisher.desk.context import get_editor, get_services
 from publisher.desk.forms import FormResult, form_action
@@ -36,6 +36,7 @@ def show(findings: Sequence[Finding] = ()) -> str:
         found=findings,
         address=view_form(messages.make_address_form(), refused=refused == f"{blueprint.name}.add"),
         links=view_form(links, refused=refused == f"{blueprint.name}.save_links"),
+        weekly=view_form(make_weekly_form(), refused=refused == f"{blueprint.name}.save_weekly"),
     )
 
 
@@ -71,3 +72,11 @@ def remove() -> FormResult:
 def save_links() -> FormResult:
     """Save the desk's public address."""
     return announce(submit_form(make_links_form()), url_for(".show"))
+
+
+@blueprint.post("/weekly")
+@needs(Role.ADMIN)
+@form_action(show, watch_form(lambda values: make_weekly_form()))
+def save_weekly() -> FormResult:
+    """Switch the weekly message on or off."""
+    return announce(submit_form(make_weekly_form()), url_for(".show"))
