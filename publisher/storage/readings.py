@@ -22,8 +22,10 @@ from publisher.domain.journal import from_json, to_json
 from publisher.domain.observations import Link
 from publisher.domain.readings import QuestionKind, Reading
 from publisher.storage.database import from_row, in_batches, upsert
+from publisher.storage.indexing import remove_entries
+from publisher.storage.marks import keep_marks
 from publisher.storage.read_log import iter_link_conditions
-from publisher.storage.tables import key_values, readings
+from publisher.storage.tables import key_values, readings, search_entries
 
 _STATE_KEY = {"owner": "readership", "key": "derived"}
 _COUNTS = readings.c.reads.is_not(None) & ~readings.c.contested
@@ -113,8 +115,11 @@ class Readings:
             self.connection.execute(update(readings).filter_by(id=bindparam("which")), rows)
 
     def drop(self, dropped: Iterable[Reading]) -> None:
-        """Delete these readings."""
-        for among in in_batches(readings.c.id, [each.id for each in dropped]):
+        """Delete these readings, and take them out of the search index."""
+        ids = [each.id for each in dropped]
+        for among in in_batches(search_entries.c.reading_id, ids):
+            remove_entries(self.connection, among)
+        for among in in_batches(readings.c.id, ids):
             self.connection.execute(delete(readings).where(among))
 
     def list_around(
@@ -154,7 +159,8 @@ class Readings:
     def set_scores(self, scores: Iterable[tuple[int, float | None]]) -> None:
         """Store scores, given as pairs of a reading's id and its score."""
         if rows := [{"which": reading_id, "score": score} for reading_id, score in scores]:
-            self.connection.execute(update(readings).filter_by(id=bindparam("which")), rows)
+            scoring = update(readings).values(keep_marks(readings))  # No search goes by scores.
+            self.connection.execute(scoring.filter_by(id=bindparam("which")), rows)
 
     def _select(self, conditions: Iterable[ColumnElement[bool]]) -> list[Reading]:
         """List the readings that meet any of the conditions, in order of id."""
