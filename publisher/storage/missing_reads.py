@@ -41,7 +41,8 @@ class MissingReads:
         """
         copy = deliveries.c.destination.in_(folders)
         there = or_(copy, readings.c.destination.in_([deliveries.c.destination, ""]))
-        known = readings.c.reads.is_not(None) & ~readings.c.contested
+        ignored = readings.c.contested & readings.c.question.is_(None)
+        known = (readings.c.reads.is_not(None) & ~readings.c.contested) | ignored
         counted = (readings.c.article_id == articles.c.id) & known & there
         out = _published_since(between[0])
         which = out & (between[1] >= _OUT_AT) & ~exists().where(counted)

@@ -22,7 +22,8 @@ _MAY_BE_SENT = deliveries.c.live_at.is_(None) & (
 _ITS_READING = and_(
     readings.c.article_id == deliveries.c.article_id,
     readings.c.destination == deliveries.c.destination,
-    ~readings.c.contested,
+    # An open question proves nothing, but a post that is not to be counted was still sent.
+    ~readings.c.contested | readings.c.question.is_(None),
 )
 
 
