@@ -118,7 +118,8 @@ class Memories:
         self, workflow: str, limit: int, *only: ColumnElement[bool]
     ) -> list[RememberedArticle]:
         """List the newest written articles that meet the conditions, with their reads."""
-        reads = select(func.max(readings.c.reads)).where(readings.c.article_id == articles.c.id)
+        own = readings.c.article_id == articles.c.id
+        reads = select(func.max(readings.c.reads)).where(own, ~readings.c.contested)
         columns = articles.c["id", "title", "created_at", "reason"]
         query = select(*columns, reads.scalar_subquery().label("reads")).where(
             articles.c.workflow == workflow, articles.c.revision > 0, ~articles.c.dry_run, *only

@@ -19,6 +19,7 @@ from sqlalchemy import MetaData, NullPool, create_engine, func, insert, null, se
 from publisher.actions import archive, editors, memory
 from publisher.actions.drafts import store_uploaded_image
 from publisher.actions.read_counts import import_reads
+from publisher.actions.read_questions import decline_question, list_questions
 from publisher.actions.runs import confirm_topics, start_run
 from publisher.assistant.answering import Asker, answer_question, record_question
 from publisher.domain.archive import PostCopy, Route
@@ -100,6 +101,8 @@ def _add_old_history(harness):
     queue_learning(services, services.home.workflow())
     harness.work()
     import_reads(services, None, [ReadsRow("港口小镇的新渡轮", None, services.today, 1200)])
+    import_reads(services, None, [ReadsRow("港口小镇的新渡轮", None, services.today, 1100)])
+    decline_question(services, list_questions(services)[0].id, "mei")
 
 
 def _fill_other_tables(harness):
