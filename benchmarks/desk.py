@@ -143,12 +143,9 @@ def list_pages(titles: list[list[str]], articles: int) -> dict[str, list[str]]:
         *("/articles?status=review&workflow=daily", "/articles?status=expired&workflow=daily"),
         *("/runs", "/runs?status=failed&workflow=daily", f"/runs/{runs}", f"/runs/{runs // 2}"),
         *(f"/runs/{runs + 1}/confirm", "/sources", "/memory", "/readership"),
-        *(
-            "/readership?days=180",
-            "/readership/week",
-            "/readership/articles",
-            "/readership/missing",
-        ),
+        *("/readership?days=180", "/readership/articles", "/readership/missing"),
+        *("/readership/imports", "/readership/imports?list=syncs", "/readership/questions"),
+        *("/readership/posts/1", "/readership/week"),
         *(f"/readership/articles?start={articles}", f"/articles/{articles}", "/healthz"),
         *(
             "/account",

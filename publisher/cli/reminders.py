@@ -1,7 +1,8 @@
 """Reminds the editor of read counts that are missing or in doubt, after several commands."""
 
 from publisher.actions.missing_reads import list_articles_without_reads
-from publisher.actions.read_questions import list_questions
+from publisher.actions.read_questions import count_questions
+from publisher.actions.readership_text import describe_open_questions
 from publisher.app import Services
 from publisher.cli.invocation import Invocation
 from publisher.i18n import join, msg
@@ -12,15 +13,11 @@ _MAX_POSTS = 5
 def print_readership_reminders(
     invocation: Invocation, services: Services, workflow: str | None
 ) -> None:
-    """Remind the editor of readership matches in doubt, and of week-old posts with no reads."""
-    if found := list_questions(services, workflow):
-        invocation.tell(
-            msg(
-                "{count} row(s) of readership may be articles written here. Settle them: "
-                "`publisher metrics matches`.",
-                count=len(found),
-            )
-        )
+    """Remind the editor of questions about reads, and of week-old posts with no reads."""
+    counts = count_questions(services)
+    if count := counts[workflow] if workflow else counts.total():
+        questions = describe_open_questions(count)
+        invocation.tell(msg("{questions}: `publisher metrics matches`.", questions=questions))
     if unread := list_articles_without_reads(services, workflow):
         invocation.tell(
             msg(

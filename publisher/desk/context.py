@@ -69,8 +69,16 @@ def get_workflow() -> LoadedWorkflow:
 
 def read_number(name: str) -> int | None:
     """Return a positive whole number from the query or form, or None if it could be no id."""
-    number = request.values.get(name, type=int)
-    return number if number and 0 < number <= MAX_ID else None
+    return parse_id(request.values.get(name))
+
+
+def parse_id(value: object) -> int | None:
+    """Return a field's value as a positive whole number, or None if it could be no id."""
+    try:
+        number = int(str(value))
+    except ValueError:
+        return None
+    return number if 0 < number <= MAX_ID else None
 
 
 def is_background_refresh() -> bool:

@@ -58,7 +58,7 @@ def choose_button(entry: TodayEntry) -> Button | None:
         Action.FIX_SOURCES: Button(_("Open Sources"), "sources.show", workflow),
         Action.SYNC: Button(_("Try again now"), "readership.sync", fields=workflow),
         Action.IMPORT_AGAIN: Button(_("Open the archive"), "archive.show"),
-        Action.MATCH_READS: Button(_("Open Readership"), "readership.show", workflow),
+        Action.MATCH_READS: Button(_("Answer them"), "read_questions.show", workflow),
         Action.RAISE_CAP: Button(_("Raise the cap"), "settings.show_part", {"part": "cap"}),
         Action.FIX_SETTINGS: Button(_("Open Settings"), "settings.show"),
     }.get(entry.action)

@@ -10,6 +10,7 @@ from typing import Any
 
 from flask import Response, current_app, flash, g, make_response, redirect, request, session
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import FileStorage
 
 from publisher.desk.context import get_editor, is_background_refresh
 from publisher.desk.localization import translate_html
@@ -161,13 +162,24 @@ def wants_json() -> bool:
 
 
 def _submission_key() -> str:
-    """Hash the editor, URL, fields and file names of this request, to recognize a repeat.
+    """Hash the editor, URL, fields and files of this request, to recognize a repeat.
 
     The `page` field differs each time a page is shown, so a form sent anew is no repeat.
     """
-    files = [(name, file.filename) for name, file in request.files.items(multi=True)]
+    files = [
+        (name, file.filename, _hash_file(file)) for name, file in request.files.items(multi=True)
+    ]
     sent = get_editor(), request.full_path, list(request.form.items(multi=True)), files
     return sha256(repr(sent).encode()).hexdigest()
+
+
+def _hash_file(file: FileStorage) -> str:
+    """Hash an upload's content: a file that was mended and sent again has the same name."""
+    digest = sha256()
+    while block := file.stream.read(1 << 20):
+        digest.update(block)
+    file.stream.seek(0)
+    return digest.hexdigest()
 
 
 def read_uploaded_file() -> tuple[bytes, str]:

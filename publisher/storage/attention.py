@@ -1,11 +1,10 @@
 """Finds the rows that may need a person, and stores which of them people have dismissed."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from sqlalchemy import ColumnElement, delete, func, select, union
+from sqlalchemy import ColumnElement, delete, select, union
 
 from publisher.domain.articles import Article
 from publisher.domain.cards import CardSet
@@ -26,7 +25,6 @@ from publisher.storage.tables import (
     events,
     key_values,
     messages,
-    readings,
     runs,
     sources,
     syncs,
@@ -121,11 +119,6 @@ class Attention:
         """Return the names of the workflows in which the last poll of any source failed."""
         fault = sources.c.breakers[(0, "fault", "kind")].as_string()
         return set(self.db.values(select(sources.c.workflow).where(fault.is_not(None)).distinct()))
-
-    def count_doubtful_readings(self) -> Counter[str]:
-        """Count each workflow's readings whose article an editor has yet to confirm."""
-        query = select(readings.c.workflow, func.count()).where(readings.c.doubtful)
-        return Counter(dict(map(tuple, self.db.rows(query.group_by(readings.c.workflow)))))
 
     def list_failed_syncs(self) -> list[FailedSync]:
         """List the readership syncs whose last try failed."""

@@ -111,20 +111,12 @@ class ReportQueries:
     # By article and revision, which never changes. Finding its tags means reading all its text.
     _traits: dict[tuple[int, int], ArticleTraits] = field(default_factory=dict, repr=False)
 
-    def results(
-        self, workflow: str, since: date | None, words: str = "", only: slice | None = None
-    ) -> list[PostResult]:
-        """List the results of posts published since then, newest first.
-
-        A title must hold each of the `words`. `only` selects one page of the list.
-        """
+    def results(self, workflow: str, since: date | None) -> list[PostResult]:
+        """List the results of posts published since then, newest first."""
         columns = (readings.c[each.name] for each in fields(PostResult))
-        held = (readings.c.title.icontains(word, autoescape=True) for word in words.split())
-        query = select(*columns).where(_has_reads_since(workflow, since), *held)
+        query = select(*columns).where(_has_reads_since(workflow, since))
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
-        query = query.order_by(*order)
-        rows = self.db.rows(query.slice(only.start, only.stop) if only else query)
-        return [PostResult(*row) for row in rows]
+        return [PostResult(*row) for row in self.db.rows(query.order_by(*order))]
 
     def has_results_outside(self, workflow: str, since: date) -> bool:
         """Return whether any post with known reads is undated, or was published before `since`."""

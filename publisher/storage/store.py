@@ -27,6 +27,7 @@ from publisher.storage.missing_reads import MissingReads
 from publisher.storage.opening import locate_database, lock_data_folder, open_database
 from publisher.storage.pauses import Pauses
 from publisher.storage.pictures import Pictures
+from publisher.storage.post_search import PostSearch
 from publisher.storage.predictions import Predictions
 from publisher.storage.readership import Readership
 from publisher.storage.reports import HealthQueries, ReportQueries
@@ -83,6 +84,7 @@ class Store:
         self.vectors = Vectors(database)
         self.predictions = Predictions(database)
         self.weeks = Weeks(database)
+        self.post_search = PostSearch(database)
         self.reports = ReportQueries(database)
         self.health = HealthQueries(database, clock)
         self.retention = Retention(database, clock)

@@ -263,6 +263,10 @@ def counting(tour, harness):
     rows = [f"Ferry news {n},{today - timedelta(days=20 + n)},{100 * n}" for n in range(1, 9)]
     table = "\n".join(["title,published,reads", *rows, f"Tides,{today},lots"])
     tour("metrics import", harness.home.write("reads.csv", table), "--destination", "mp")
+    post = tour("metrics posts", "Ferry news 8")["posts"][0]["post"]
+    tour("metrics undo", tour("metrics correct", post, "--wrong", "800")["undo"])
+    tour("metrics imports")
+    tour("metrics posts")
     tour("metrics report")
     tour("metrics week", "--current")
 

@@ -66,6 +66,23 @@ def test_the_daemon_syncs_beside_its_other_work(home, wechat, sent):
         answer.set()
         wait_for(lambda: "readership.synced" in home.log.read_text())
 
-    assert [each.reads for each in home.services().store.readership.latest_results("daily", 9)] == [
-        64
-    ]
+    assert [each["reads"] for each in home.json("metrics", "matches")["matches"]] == [64]
+
+
+@pytest.mark.both_databases
+def test_a_table_is_previewed_corrected_traced_and_taken_back(harness, home):
+    def sheet(name, reads):
+        return home.write(name, f"title,date,reads\nTides,{harness.services.today},{reads}\n")
+
+    def count():
+        return [each["reads"] for each in home.json("metrics", "posts", "tides")["posts"]]
+
+    wrong = home.json("metrics", "import", sheet("wrong.csv", 88000))["id"]
+    preview = home.run("metrics", "import", sheet("right.csv", 880), "--dry-run")
+    assert "1 figure is lower" in preview.out and "--accept-lower" in preview.err
+    right = home.json("metrics", "import", "right.csv", "--accept-lower")["id"]
+
+    assert [each["id"] for each in home.json("metrics", "imports")["imports"]] == [right, wrong]
+    assert count() == [880]
+    assert home.json("metrics", "undo", right)["undone"]
+    assert count() == [88000]

@@ -58,9 +58,10 @@ def test_an_upload_is_charted_and_a_week_with_no_reads_known_is_not_zero(harness
     text = "标题,发布时间,阅读\n" + "".join(f"{t},{ago(harness, d)},{n}\n" for t, d, n in rows)
 
     page = mei.get("/readership").press("Upload the table", file=table(text))
+    page = page.press("Confirm the import")
 
     assert "0 articles written here and 2 earlier posts" in page.text
-    assert "1 row gives no reads" in page.text and "skipped: 1. row 5" in page.text
+    assert "1 post has no reads" in page.text and "Skipped row 5" in page.text
     assert page.texts("//*[@id='weeks']//td[3]") == ["12,000", "Not known", "0"]
     assert page.texts("//*[@id='weeks']//text[@class!='scale']") == ["1", "?", "1"]
     assert page.texts("//*[@class='measured']") == ["<i>芯片</i> 12,000", "=没人读 0"]
@@ -110,7 +111,8 @@ def test_reads_are_asked_for_after_a_week_and_one_bad_count_saves_none(editor, r
 
     assert readers.reads() == {ids[0]: 12000, ids[1]: 0}
     assert "1 article still has no reads" in page.text
-    page.follow("Reads of every").press("Search", q="one").press("Save", **{one: "1200"})
+    found = page.follow("Reads of every").press("Search", q="one")
+    found.follow("Correct the count").press("Save", reads="1200")
     assert readers.reads()[ids[0]] == 1200
 
 

@@ -7,6 +7,8 @@ from publisher.actions.attention.entries import RECENT, Action, Kind, TodayEntry
 from publisher.actions.backups import find_backup_fault
 from publisher.actions.notifications import list_channels
 from publisher.actions.read_counts import syncable_destinations
+from publisher.actions.read_questions import count_questions
+from publisher.actions.readership_text import describe_open_questions
 from publisher.actions.sources import list_sources
 from publisher.app import Services
 from publisher.config.workflow import LoadedWorkflow
@@ -95,13 +97,9 @@ def _list_readership(
                 destination=sync.destination,
                 keys=(f"sync/{sync.workflow}/{sync.destination}/{sync.whole_on}",),
             )
-    for name, count in services.store.attention.count_doubtful_readings().items():
+    for name, count in count_questions(services).items():
         if name in known:
-            heading = plural(
-                "{count} row of reads waits for its article",
-                "{count} rows of reads wait for their articles",
-                count,
-            )
+            heading = describe_open_questions(count)
             yield TodayEntry(Kind.READS_TO_MATCH, heading, Action.MATCH_READS, workflow=name)
 
 

@@ -1,26 +1,21 @@
 """Readership: what was read, and the ways to bring reads in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from math import floor, log, log10
 
-from flask import Blueprint, Response, render_template, request, send_file, url_for
+from flask import Blueprint, Response, render_template, request, send_file, session, url_for
 
+from publisher.actions import readership_text
 from publisher.actions.derived_readings import list_sites
 from publisher.actions.missing_reads import list_articles_without_reads
-from publisher.actions.read_counts import (
-    TableImport,
-    import_table,
-    set_several_reads,
-    sync_read_counts,
-    syncable_destinations,
-)
-from publisher.actions.read_questions import accept_question, decline_question, list_questions
+from publisher.actions.read_counts import set_several_reads, sync_read_counts, syncable_destinations
+from publisher.actions.read_questions import list_questions
 from publisher.actions.readings import undo_entry
 from publisher.actions.report import DEFAULT_DAYS, build_report, format_report_csv, times_usual
-from publisher.desk.access import needs
+from publisher.desk.access import may_use, needs
 from publisher.desk.context import (
     get_daemon,
     get_editor,
@@ -31,68 +26,74 @@ from publisher.desk.context import (
     read_page_slice,
     read_search_text,
 )
-from publisher.desk.forms import FormResult, form_action, read_uploaded_file
-from publisher.desk.localization import _, format_number, ngettext
+from publisher.desk.forms import FormResult, form_action
+from publisher.desk.localization import _, ngettext
 from publisher.desk.seen import NO_STATE
 from publisher.domain.errors import Refused
 from publisher.domain.roles import Role
-from publisher.i18n import join, msg
-from publisher.readership.tables.table import parse_table
+from publisher.i18n import msg
 
 blueprint = Blueprint("readership", __name__, url_prefix="/readership")
 
 _PERIODS = (30, DEFAULT_DAYS, 180)
-_MAX_ROWS_ASKED, _MAX_SKIPPED_SHOWN = 5, 2
+_MAX_ROWS_ASKED, _MAX_QUESTIONS = 5, 3
 _READS_FIELD = re.compile(r"reads-([0-9]{1,9})-(.*)")
 
 _MAX_LOG_RATIO = log(4)  # times the usual, either way
 
 
-def _render(template: str, **values: object) -> str:
+def render(template: str, workflow: str | None = None, **values: object) -> str:
     """Render a readership template, with the values that all of them need."""
     return render_template(
         f"readership/{template}.html",
-        workflow=get_workflow().name,
+        workflow=workflow or get_workflow().name,
         workflows=get_daemon().workflows(),
         times_usual=times_usual,
+        text=readership_text,
         **values,
     )
 
 
 def _requested_days() -> int:
-    """Return the report's period in days: the one requested if it is offered, else the default."""
-    return next((days for days in _PERIODS if days == read_number("days")), DEFAULT_DAYS)
+    """Return the report's period in days: the one requested, else the last one, or the default."""
+    if (days := read_number("days")) in _PERIODS:
+        session["days"] = days
+    return int(session.get("days", DEFAULT_DAYS))
 
 
-def _overview_url() -> str:
-    return url_for("readership.show", workflow=get_workflow().name)
+def make_overview_url() -> str:
+    """Return the address of the overview, for the workflow and period that the editor is on."""
+    return url_for("readership.show", workflow=get_workflow().name, days=_requested_days())
+
+
+def undo_entries(*entry_ids: int) -> Callable[[], object] | None:
+    """Return a form's `undo`, which takes these imports or decisions back, if there are any."""
+
+    def undo() -> None:
+        for entry_id in reversed(entry_ids):
+            undo_entry(get_services(), entry_id, get_editor())
+
+    return undo if entry_ids else None
 
 
 @blueprint.get("")
 @needs(Role.WRITER)
 def show() -> str:
-    """Show a workflow's readership report, with the posts whose reads are unknown or unmatched."""
+    """Show a workflow's readership report, with its questions and the reads that are missing."""
     services, workflow = get_services(), get_workflow()
-    return _render(
+    may_answer = may_use("read_questions.answer")
+    return render(
         "overview",
         report=build_report(services, workflow.name, _requested_days()),
         days=_requested_days(),
         periods=_PERIODS,
         unread=list_articles_without_reads(services, workflow.name),
-        doubts=list_questions(services, workflow.name, _MAX_ROWS_ASKED + 1),
+        questions=list_questions(services, workflow.name, _MAX_QUESTIONS + 1) if may_answer else [],
+        max_questions=_MAX_QUESTIONS,
         max_rows=_MAX_ROWS_ASKED,
         sites=list(list_sites(services, workflow)),
         counting=syncable_destinations(services, workflow),
     )
-
-
-@blueprint.get("/articles")
-@needs(Role.WRITER)
-def articles() -> str:
-    """List the reads of every article, filtered by title words."""
-    words, figures = read_search_text(), get_services().store.reports
-    found = figures.results(get_workflow().name, None, words, read_page_slice())
-    return _render("articles", results=paginate(found), words=words)
 
 
 @blueprint.get("/missing")
@@ -103,7 +104,7 @@ def missing() -> str:
     unread = list_articles_without_reads(services, name, with_this_week=True)
     wanted = words.casefold().split()
     found = [each for each in unread if all(word in each.title.casefold() for word in wanted)]
-    return _render("missing", unread=paginate(found[read_page_slice()]), words=words)
+    return render("missing", unread=paginate(found[read_page_slice()]), words=words)
 
 
 @blueprint.get("/report.csv")
@@ -123,7 +124,7 @@ def download() -> Response:
 @form_action(show, NO_STATE)
 def save_reads() -> FormResult:
     """Save the read counts that were typed into the overview."""
-    return _save_reads(_overview_url())
+    return _save_reads(make_overview_url())
 
 
 @blueprint.post("/missing")
@@ -135,62 +136,13 @@ def save_missing_reads() -> FormResult:
     return _save_reads(url_for("readership.missing", workflow=name, q=read_search_text() or None))
 
 
-@blueprint.post("/articles")
-@needs(Role.EDITOR)
-@form_action(articles, NO_STATE)
-def correct_reads() -> FormResult:
-    """Save a corrected read count from the list of every article."""
-    name, words, start = get_workflow().name, read_search_text() or None, read_number("start")
-    return _save_reads(url_for("readership.articles", workflow=name, q=words, start=start))
-
-
 def _save_reads(then: str) -> FormResult:
     """Save the read counts typed into the form, and go on to the URL `then`."""
     fields = ((_READS_FIELD.fullmatch(name), text) for name, text in request.form.items())
     typed = {(int(field[1]), field[2]): text for field, text in fields if field}
-    saved = set_several_reads(get_services(), typed)
-    return FormResult(then, _("Saved.") if saved else _("Nothing was changed."))
-
-
-@blueprint.post("/import")
-@needs(Role.EDITOR)
-@form_action(show, NO_STATE)
-def upload() -> FormResult:
-    """Import read counts from an uploaded spreadsheet or CSV file."""
-    table = parse_table(*read_uploaded_file(), get_services().today)
-    destination = request.form.get("destination") or None
-    done = import_table(get_services(), get_workflow().name, table, destination=destination)
-    template = _("Reads came in for %(ours)s articles written here and %(history)s earlier posts.")
-    counts = {"ours": format_number(done.ours), "history": format_number(done.history)}
-    message = template % counts if done.ours or done.history else None
-    return FormResult(_overview_url(), message, _import_warnings(done))
-
-
-def _import_warnings(done: TableImport) -> tuple[str, ...]:
-    """Return warnings about the rows that an import of a readership table left out."""
-    warnings = []
-    if not done.rows:
-        warnings.append(_("The table has a header, and no articles under it."))
-    if done.choices:
-        warnings.append(
-            _("The table does not say whose readers these are. Choose, and upload it again.")
-        )
-    if count := done.without_reads:
-        template = ngettext("%(num)d row gives no reads.", "%(num)d rows give no reads.", count)
-        warnings.append(template % {"num": count})
-    if count := done.elsewhere:
-        template = ngettext(
-            "%(num)d row is another workflow's. Upload the table there too.",
-            "%(num)d rows are another workflow's. Upload the table there too.",
-            count,
-        )
-        warnings.append(template % {"num": count})
-    if done.skipped:
-        first = join(" ", done.skipped[:_MAX_SKIPPED_SHOWN])
-        warnings.append(
-            msg("Rows or cells skipped: {count}. {first}", count=len(done.skipped), first=first)
-        )
-    return tuple(warnings)
+    saved = set_several_reads(get_services(), typed, get_editor())
+    message = _("Saved.") if saved else _("Nothing was changed.")
+    return FormResult(then, message, undo=undo_entries(*saved))
 
 
 @blueprint.post("/sync")
@@ -207,23 +159,7 @@ def sync() -> FormResult:
     )
     faults = tuple(each.fault.message for each in synced if each.fault)
     return FormResult(
-        _overview_url(), template % {"num": counted} if counted or not faults else None, faults
-    )
-
-
-@blueprint.post("/match")
-@needs(Role.EDITOR)
-@form_action(show, NO_STATE)
-def match() -> FormResult:
-    """Record which of our articles an imported row of reads is about, or that it is none."""
-    match_id = read_number("match") or 0
-    if article_id := read_number("article"):
-        accept_question(get_services(), match_id, get_editor(), article_id=article_id)
-        return FormResult(_overview_url(), _("Noted."))
-    done = decline_question(get_services(), match_id, get_editor())
-    message = msg("“{title}” is none of those articles.", title=done.reading.title)
-    return FormResult(
-        _overview_url(), message, undo=lambda: undo_entry(get_services(), done.entry_id)
+        make_overview_url(), template % {"num": counted} if counted or not faults else None, faults
     )
 
 

@@ -244,7 +244,7 @@ def _file_error(file: str, sheet: str | None, row: int, problem: str) -> UsageEr
     return UsageError(msg("{place}: {problem}", place=place, problem=problem))
 
 
-def describe_row(sheet: str | None, row: int) -> str:
+def describe_row(sheet: str | None, row: int | str) -> str:
     """Return a row's location for a message, such as "sheet 'A', row 3"."""
     if sheet:
         return msg("sheet {sheet}, row {row}", sheet=repr(sheet), row=row)
