@@ -156,9 +156,9 @@ def search_memories(
     days = store.search_index.find_days(scores)
     ranked = _rank(scores, days, recalls[0].today)
     if len(words.weights) > 1:  # In a long text, the same words may be far apart.
-        quoting = store.archive.find_quoting(ranked[:_MAX_READ], subject)
-        scores |= {n: scores[n] + _PHRASE_WEIGHT for n in quoting}
-        ranked = _rank(scores, days, recalls[0].today)
+        best = ranked[:_MAX_READ]
+        scores |= {n: scores[n] + _PHRASE_WEIGHT for n in store.archive.find_quoting(best, subject)}
+        ranked[:_MAX_READ] = _rank(scores, {n: days[n] for n in best}, recalls[0].today)
     posts = list(islice(list_distinct_posts(store, ranked), start, start + size + 1))
     noted = {note: score for each in found for note, score in each.notes.items()}
     notes = sorted(noted, key=lambda note: (-noted[note], note.title))[start:]

@@ -7,6 +7,8 @@ the block. SQLite's and PostgreSQL's own full-text searches would each need code
 """
 
 import struct
+import sys
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -76,19 +78,16 @@ def find_holders(
 
 
 def _slice(packed: bytes, lowest: int) -> Sequence[int]:
-    """Unpack the postings of one term, which start at `lowest`, and leave the others packed."""
-
-    def read(place: int) -> int:
-        return int.from_bytes(packed[place * 4 : place * 4 + 4], "little")
-
-    places = range(len(packed) // 4)
-    start = bisect_left(places, lowest, key=read)
-    end = bisect_left(places, lowest + _LOW + 1, start, key=read)
-    return _unpack(packed[start * 4 : end * 4])
+    """Return the postings of one term, which start at `lowest`."""
+    postings = _unpack(packed)
+    return postings[bisect_left(postings, lowest) : bisect_left(postings, lowest + _LOW + 1)]
 
 
 def _unpack(packed: bytes) -> Sequence[int]:
-    return struct.unpack(f"<{len(packed) // 4}I", packed)
+    postings = array("I", packed)
+    if sys.byteorder == "big":
+        postings.byteswap()
+    return postings
 
 
 def _read_block(

@@ -96,7 +96,7 @@ def test_the_desk_the_command_the_assistant_and_the_topic_agent_get_more(harness
     said = harness.home.run("memory", "search", "芯片", "--page", 2, "--limit", 5)
     told = Lookups(harness.services).search_coverage("芯片", "daily", page=2)["daily"]
 
-    assert last.texts("//*[@id='found']//strong") == ["芯片旧闻第1期", "芯片旧闻第0期"]
+    assert last.texts("//*[@id='found']//strong") == [f"芯片旧闻第{n}期" for n in (3, 2, 1, 0)]
     assert "More results" not in last.text
     assert "第6期" in said.out and "第7期" not in said.out and "--page 3" in said.out + said.err
     assert "no more" in harness.home.run("memory", "search", "芯片", "--page", 3).out

@@ -29,7 +29,7 @@ from publisher.pipeline.learn import MAX_LESSON_LENGTH
 from publisher.pipeline.recall import build_recall
 
 blueprint = Blueprint("memory", __name__, url_prefix="/memory")
-_FOUND_PER_PAGE = 10
+_FOUND_PER_PAGE = 8  # Each post is read through for its best passage.
 
 
 @blueprint.get("")
