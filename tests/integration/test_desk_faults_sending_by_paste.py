@@ -6,12 +6,14 @@ from dataclasses import replace
 
 import pytest
 from PIL import Image
+from sqlalchemy import select
 
 from publisher.actions import cards, drafts, pasting
 from publisher.actions.corrections import add_note, iter_notes_to_post
 from publisher.actions.runs import retry_all_now
 from publisher.domain.errors import Refused, SettingsError
 from publisher.domain.readings import ReadsRow
+from publisher.storage.tables import deliveries
 from tests.support.editor import SAMPLE_CONTENT
 from tests.support.readership import ReadershipActions
 from tests.support.web import DROP
@@ -80,13 +82,14 @@ def test_one_page_leads_from_approval_to_the_archive_and_back(harness, editor, m
     assert "copied revision 1" in mei.get(f"/articles/{article}/history").text
     harness.store.archive.catch_up()
     assert harness.store.archive.of_article(article)
-    assert sent.live_at
+    live_at = select(deliveries.c.live_at).filter_by(id=sent.id)
+    assert harness.store.database.values(live_at) != [None]
 
     press(harness, marked, "Undo")
 
     harness.store.archive.catch_up()
     assert not harness.store.archive.of_article(article)
-    assert not harness.deliveries(article)["mp"].live_at
+    assert harness.store.database.values(live_at) == [None]
     assert send_page(mei, article).has_button("I have sent it")
 
 
