@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
+from functools import cached_property
 
 from publisher.actions.sent_drafts import follow_readings
 from publisher.app import Services
@@ -115,7 +116,7 @@ class Deriver:
     @property
     def is_current(self) -> bool:
         """Whether the stored readings were derived from the articles and settings as they are."""
-        return self.tables.readings.get_state() == self._read_state()
+        return self.tables.readings.get_state() == self._state
 
     def derive(
         self,
@@ -127,22 +128,22 @@ class Deriver:
 
         `touched` has the links of what has been added to the stored log, or taken from it.
         """
-        before, now = self.tables.readings.get_state(), self._read_state()
+        before, now = self.tables.readings.get_state(), self._state
         if before is None or (before.sites, before.zone) != (now.sites, now.zone):
             scope = self._load(None, None)
         else:
             links = {*touched, *list_links(observations, decisions)}
             scope = self._follow_links(links, self._load_recent(before))
-        return self._derive(scope, now, observations, decisions)
+        return self._derive(scope, observations, decisions)
 
     def derive_everything(self) -> Derivation:
         """Derive every post, whether or not anything has changed."""
-        return self._derive(self._load(None, None), self._read_state())
+        return self._derive(self._load(None, None))
 
     def look_up(self, readings: Iterable[Reading]) -> dict[int | None, DerivedPost]:
         """Return what these stored readings are derived from, by id. It seeks no similar titles."""
         links = {link for each in readings for link in iter_links(each)}
-        found = self._derive(self._follow_links(links, _Scope()), self._read_state())
+        found = self._derive(self._follow_links(links, _Scope()))
         return {post.reading.id: post for post in found.posts}
 
     def save(self, derivation: Derivation) -> list[DerivedPost]:
@@ -161,15 +162,12 @@ class Deriver:
         for (workflow, destination), changed_days in days.items():
             self._rescore(workflow, destination, changed_days)
         self.tables.articles.index({a.id: iter_article_links(a) for a in derivation.articles})
-        table.set_state(self._read_state())
-        return [
-            _with_id(post, r.id or ids.get((r.workflow, r.destination, r.subject)))
-            for post in derivation.posts
-            for r in [post.reading]
-        ]
+        table.set_state(self._state)
+        return [_with_id(post, ids.get(post.reading.name)) for post in derivation.posts]
 
-    def _read_state(self) -> DerivedState:
-        """Return what readings depend on now. A deleted or broken workflow keeps its sites."""
+    @cached_property
+    def _state(self) -> DerivedState:
+        """What readings depend on now. A deleted or broken workflow keeps its sites."""
         services, before = self.services, self.tables.readings.get_state()
         sites = dict(before.sites) if before else {}
         for name in services.home.workflow_names():
@@ -213,7 +211,6 @@ class Deriver:
     def _derive(
         self,
         scope: _Scope,
-        state: DerivedState,
         observations: Sequence[Observation] = (),
         decisions: Sequence[Decision] = (),
     ) -> Derivation:
@@ -222,13 +219,13 @@ class Deriver:
             [*scope.observations.values(), *observations],
             [*scope.decisions.values(), *decisions],
             [scope.articles[article_id] for article_id in sorted(scope.articles)],
-            state.sites,
-            state.day,
+            self._state.sites,
+            self._state.day,
         )
         posts = derive_readings(evidence)
         own = [post for post in posts if not post.elsewhere]
         olds = find_predecessors([post.reading for post in own], list(scope.stored.values()))
-        own = [_with_id(post, old.id) if old else post for post, old in zip(own, olds, strict=True)]
+        own = [_with_id(post, old.id if old else None) for post, old in zip(own, olds, strict=True)]
         elsewhere = [post for post in posts if post.elsewhere]
         return Derivation(own + elsewhere, scope.stored, scope.articles.values())
 
@@ -255,6 +252,4 @@ def list_links(observations: Iterable[Observation], decisions: Iterable[Decision
 
 
 def _with_id(post: DerivedPost, reading_id: int | None) -> DerivedPost:
-    if post.reading.id == reading_id:
-        return post
-    return replace(post, reading=replace(post.reading, id=reading_id))
+    return replace(post, reading=replace(post.reading, id=reading_id)) if reading_id else post

@@ -1,6 +1,6 @@
 """Logs the rows of a sync or a file as one import, and tells what they change, post by post."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
@@ -79,11 +79,11 @@ def import_counts(
         if corrections:
             derivation = deriver.derive((), observations, corrections)
         if dry_run:
-            return _summarize(entry.workflow, None, observations, derivation, derivation.posts)
+            return replace(_summarize(observations, derivation, derivation.posts), entry_id=None)
         log.add_observations(observations)
         log.add_decisions(corrections)
         saved = deriver.save(derivation)
-        imported = _summarize(entry.workflow, entry.id, observations, derivation, saved)
+        imported = _summarize(observations, derivation, saved)
         log.set_posts(entry.id, len(imported.posts))
         if entry.origin == Origin.SYNC:
             old = log.mark_syncs_folded(entry.made_at - SYNCS_KEPT_APART)
@@ -108,27 +108,28 @@ def _accept_lower_reads(derivation: Derivation, entry: ReadsEntry) -> list[Decis
 
 
 def _summarize(
-    workflow: str,
-    entry_id: int | None,
-    observations: Sequence[Observation],
-    derivation: Derivation,
-    posts: Sequence[DerivedPost],
+    observations: Sequence[Observation], derivation: Derivation, posts: Sequence[DerivedPost]
 ) -> Imported:
     """Tell what became of an import's rows. `posts` are the derivation's, with ids if saved."""
-    rows = set(map(id, observations))
-    found: dict[int, ImportedPost] = {}
+    entry_id, workflow = observations[0].entry_id, observations[0].workflow
+    places: dict[Observation, int] = {}
+    described: list[ImportedPost] = []
     for post in posts:
-        if own := [row for row in post.observations if id(row) in rows]:
-            described = _describe(post, derivation.get_before(post), own)
-            found |= dict.fromkeys(map(id, own), described)
-    of_rows = [found[id(row)] for row in observations]
+        if own := [row for row in post.observations if row.entry_id == entry_id]:
+            places |= dict.fromkeys(own, len(described))
+            described.append(_describe(post, derivation.get_before(post), own))
+    of_rows = [places[row] for row in observations]
     after = [post.reading for post in posts if not post.elsewhere]
-    after_sum, before_sum = (
-        sum(each.counted_reads or 0 for each in readings if each.workflow == workflow)
-        for readings in (after, derivation.stored.values())
+    return Imported(
+        entry_id,
+        [described[place] for place in dict.fromkeys(of_rows)],
+        [described[place] for place in of_rows],
+        _sum_reads(after, workflow) - _sum_reads(derivation.stored.values(), workflow),
     )
-    distinct = list({id(post): post for post in of_rows}.values())
-    return Imported(entry_id, distinct, of_rows, after_sum - before_sum)
+
+
+def _sum_reads(readings: Iterable[Reading], workflow: str) -> int:
+    return sum(each.counted_reads or 0 for each in readings if each.workflow == workflow)
 
 
 def _describe(post: DerivedPost, old: Reading | None, rows: Sequence[Observation]) -> ImportedPost:

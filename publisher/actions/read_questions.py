@@ -176,9 +176,9 @@ def _place(deriver: Deriver, question: Question, destination: str, editor: str) 
         Decision(0, Verdict.DESTINATION, key, reads=() if reads is None else (reads,))
         for key, reads in rows
     ]
-    details = {"destination": destination, "name": question.entry.name, "posts": question.count}
+    post, name = look_up_post(deriver, question.id), question.entry.name
     return record_decisions(
-        deriver, look_up_post(deriver, question.id), decisions, editor, **details
+        deriver, post, decisions, editor, name=name, posts=question.count, destination=destination
     )
 
 
@@ -193,6 +193,6 @@ def _answer_lower(
         if (post := posts.get(reading.id)) and reading.lower is not None:
             kept = anchor(Verdict.KEEP_READS, post.keys, reads=[reading.lower])
             decisions += anchor_lower_reads(post, reading.lower) if accept else kept
-    details = {"name": question.entry.name} if question.entry and len(asked) > 1 else {}
+    name = question.entry.name if question.entry and len(asked) > 1 else None
     post = look_up_post(deriver, question.id)
-    return record_decisions(deriver, post, decisions, editor, posts=len(asked), **details)
+    return record_decisions(deriver, post, decisions, editor, name=name, posts=len(asked))

@@ -259,28 +259,23 @@ def record_decisions(
     post: DerivedPost,
     decisions: Sequence[Decision],
     editor: str,
-    **details: object,
+    *,
+    name: str | None = None,
+    posts: int = 1,
+    destination: str | None = None,
 ) -> Decided:
-    """Log decisions about a post as one entry, and derive the readings again.
+    """Log decisions as one entry, and derive the readings again.
 
-    `details` replace what the entry would take from the post.
+    The entry has the post's title and destination, unless others are given.
     """
     reading, log = post.reading, deriver.tables.log
-    entry = ReadsEntry(
-        0,
-        Origin.DECISION,
-        reading.workflow,
-        reading.destination,
-        reading.title,
-        editor,
-        deriver.services.clock(),
-        posts=1,
-        decision=decisions[0].verdict,
-    )
-    entry_id = log.add_entry(replace(entry, **details))  # type: ignore[arg-type]
+    where = reading.destination if destination is None else destination
+    about = reading.workflow, where, name or reading.title, editor, deriver.services.clock()
+    entry_id = log.add_entry(ReadsEntry(0, Origin.DECISION, *about, posts, decisions[0].verdict))
     decisions = [replace(each, entry_id=entry_id) for each in decisions]
     log.add_decisions(decisions)
-    posts = deriver.save(deriver.derive(list_links((), decisions)))
-    row = next((each for each in post.observations if not each.key.article_id), None)
-    now = (p for p in posts if (row or post.observations[0]) in p.observations and not p.elsewhere)
+    saved = deriver.save(deriver.derive(list_links((), decisions)))
+    # Typed reads stay with their article, so an imported row shows where the post has gone.
+    row = min(post.observations, key=lambda each: bool(each.key.article_id))
+    now = (each for each in saved if row in each.observations and not each.elsewhere)
     return Decided(entry_id, next(now, post).reading)

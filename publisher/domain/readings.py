@@ -85,6 +85,11 @@ class Reading:
     id: int | None = None  # None until it is stored
 
     @property
+    def name(self) -> tuple[str, str, str]:
+        """Its workflow, destination and subject, which no other reading has."""
+        return self.workflow, self.destination, self.subject
+
+    @property
     def reads(self) -> int | None:
         """The highest running total of reads, or None if none is known."""
         return max(self.totals.values(), default=None)

@@ -20,7 +20,7 @@ def make_title_key(title: str) -> str:
 
 def parse_wechat_message_id(url: str) -> str | None:
     """Return the message id in the long form of a WeChat article's URL, or None."""
-    if _WECHAT_HOST not in url.lower():
+    if "mid=" not in url:  # Most are not, and parsing is slow.
         return None
     place, _, query = make_url_key(url).partition("?")
     named = parse_qs(query)

@@ -24,13 +24,12 @@ def build_observation(counted: PostCounts, entry: ReadsEntry, today: date) -> Ob
     totals = dict(counted.earlier)
     if row.reads is not None:
         totals[row.counted_on or today] = row.reads
-    key = PostKey(
-        entry.destination,
-        counted.post_id or parse_wechat_message_id(url),
-        (url and make_url_key(url)) or None,
-        make_title_key(title) or None,
-        row.published,
-    )
+    post_id = counted.post_id or parse_wechat_message_id(url)
+    url_key = make_url_key(url) if url else ""
+    if not (title or url_key or post_id):  # It could never be found again.
+        title = url or "?"
+    title_key = make_title_key(title)
+    key = PostKey(entry.destination, post_id, url_key or None, title_key or None, row.published)
     return Observation(
         entry.id,
         entry.origin,

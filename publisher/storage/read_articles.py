@@ -111,6 +111,6 @@ def _to_copy(row: Any, zone: ZoneInfo) -> ArticleCopy:
         row.url,
         row.msgid or number,
         out_on=out_at.astimezone(zone).date() if out_at else None,
-        released=bool(out_at) or row.status in (DeliveryStatus.LIVE, DeliveryStatus.MANUAL),
+        released=bool(out_at) or row.status in (DeliveryStatus.LIVE, *_LEFT_TO_A_PERSON),
         sendable=row.status in _LEFT_TO_A_PERSON and not row.closed,
     )

@@ -102,7 +102,7 @@ class Readings:
         return int(self.connection.scalar(query) or 0)
 
     def add(self, fresh: Iterable[Reading]) -> dict[tuple[str, str, str], int]:
-        """Store new readings, and return their ids by workflow, destination and subject."""
+        """Store new readings, and return their ids by `Reading.name`."""
         if not (rows := list(map(_to_row, fresh))):
             return {}
         named = readings.c["workflow", "destination", "subject", "id"]

@@ -170,8 +170,13 @@ def _hold_for_question(
         return replace(
             reading, contested=True, question=QuestionKind.DESTINATION, asked_by=max(asking)
         )
-    twins = [twin for twin in post.twins if workflow in twin.workflows]
-    # Another workflow's rows cannot be shown here, but its article can.
+    twins = [
+        twin
+        for twin in post.twins
+        if workflow in twin.workflows
+        if not twin.article_id or articles[twin.article_id].workflow == workflow
+    ]
+    # A twin with no reading in this workflow cannot be shown, but its article can.
     unseen = [twin.article_id for twin in post.twins if twin.article_id and twin not in twins]
     if possible := sorted({*post.offered, *unseen}):
         own = [each for each in possible if articles[each].workflow == workflow]
