@@ -145,7 +145,7 @@ def list_pages(titles: list[list[str]], articles: int) -> dict[str, list[str]]:
         *(f"/runs/{runs + 1}/confirm", "/sources", "/memory", "/readership"),
         *("/readership?days=180", "/readership/articles", "/readership/missing"),
         *("/readership/imports", "/readership/imports?list=syncs", "/readership/questions"),
-        *("/readership/posts/1", "/readership/week"),
+        *("/readership/posts/1", "/readership/week", "/readership/predictions"),
         *(f"/readership/articles?start={articles}", f"/articles/{articles}", "/healthz"),
         *(
             "/account",

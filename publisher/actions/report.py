@@ -21,7 +21,6 @@ from publisher.domain.readings import PostResult
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import fold, one_line
 from publisher.i18n import msg
-from publisher.memory.accuracy import Accuracy, load_accuracy
 from publisher.readership.title_terms import find_shared_terms
 from publisher.storage.reports import ArticleTraits, ModelCalls, OutcomeCount
 
@@ -123,7 +122,6 @@ class WorkflowReport:
     approval: ApprovalSummary
     cost: CostSummary
     models: list[ModelSummary]
-    predictions: Accuracy  # of the latest articles, whatever the period
 
 
 def build_report(
@@ -137,7 +135,7 @@ def build_report(
     start = datetime.combine(since, time(), services.zone) if since else None
     approval = _summarize_approval(services.store.reports.outcomes(workflow, start))
     calls = services.store.reports.calls(workflow, start)
-    readers = _summarize_readership(services, workflow, since, start)
+    readers = summarize_readership(services, workflow, since, start)
     return WorkflowReport(
         workflow,
         since,
@@ -146,7 +144,6 @@ def build_report(
         approval,
         _summarize_cost(calls, approval),
         _summarize_models(calls),
-        load_accuracy(services.store, workflow),
     )
 
 
@@ -155,7 +152,7 @@ def times_usual(result: PostResult) -> float | None:
     return None if result.score is None else exp(result.score)
 
 
-def _summarize_readership(
+def summarize_readership(
     services: Services, workflow: str, since: date | None, start: datetime | None
 ) -> ReadershipSummary:
     """Build the report's readership section from the posts published since the given day."""

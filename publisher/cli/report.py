@@ -22,6 +22,7 @@ from publisher.domain.errors import UsageError, describe_os_error
 from publisher.domain.labels import format_label
 from publisher.domain.readings import PostResult
 from publisher.i18n import join, msg
+from publisher.memory.accuracy import load_accuracy
 
 _MAX_WEEKS = 14
 
@@ -79,7 +80,7 @@ def report(
     invocation.say(heading, "")
     _print_totals(invocation, summary.readers)
     _print_rankings(invocation, summary.readers)
-    print_accuracy(invocation, summary.predictions)
+    print_accuracy(invocation, load_accuracy(services.store, summary.workflow))
     _print_approval_and_cost(invocation, summary)
 
 
@@ -116,7 +117,7 @@ def _report_to_json(services: Services, summary: WorkflowReport) -> dict[str, ob
         "approval": asdict(summary.approval),
         "cost": asdict(summary.cost),
         "models": list(map(asdict, summary.models)),
-        "predictions": accuracy_to_json(services, summary.predictions),
+        "predictions": accuracy_to_json(services, load_accuracy(services.store, summary.workflow)),
     }
 
 

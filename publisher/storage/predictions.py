@@ -40,14 +40,14 @@ class Predictions:
         query = select(*readings.c["article_id", "published", "score"]).where(
             readings.c.workflow == workflow,
             readings.c.article_id.is_not(None),
-            readings.c.reads.is_not(None),
             readings.c.score.is_not(None),
             ~readings.c.contested,
         )
-        latest = query.order_by(readings.c.article_id.desc())
-        results = defaultdict(list)
-        for row in self.db.rows(latest.limit(_MAX_RESULTS_PER_ARTICLE * limit)):
-            results[row.article_id].append(row)
+        latest = query.order_by(readings.c.published.desc().nulls_last(), readings.c.id.desc())
+        days, scores = {}, defaultdict(list)
+        for article_id, day, score in self.db.rows(latest.limit(_MAX_RESULTS_PER_ARTICLE * limit)):
+            days[article_id] = day
+            scores[article_id].append(score)
         topics = select(*articles.c["id", "title"], articles.c.topic["predicted"]).order_by(
             articles.c.id
         )
@@ -55,13 +55,13 @@ class Predictions:
             PredictedArticle(
                 article_id,
                 title,
-                min(filter(None, (each.published for each in results[article_id])), default=None),
+                days[article_id],
                 predicted["times_usual"],
-                exp(fmean([each.score for each in results[article_id]])),
+                exp(fmean(scores[article_id])),
                 predicted.get("spread", 0),
             )
             for article_id, title, predicted in self.db.rows(
-                topics.where(articles.c.id.in_(list(results)[:limit]))
+                topics.where(articles.c.id.in_(list(scores)[:limit]))
             )
             if predicted
         ]
@@ -71,8 +71,8 @@ class Predictions:
 
         If none had one, they did.
         """
-        own = select(articles.c.id).filter_by(workflow=workflow, dry_run=False)
-        latest = own.order_by(articles.c.id.desc()).limit(limit).correlate(None)
+        own = select(articles.c.id).filter_by(workflow=workflow).order_by(articles.c.id.desc())
         steered = articles.c.topic["predicted", "steered"].as_boolean()
-        query = select(steered).where(articles.c.id.in_(latest), steered.is_not(None))
+        query = select(steered).where(articles.c.id.in_(own.limit(limit).correlate(None)))
+        query = query.where(~articles.c.dry_run, steered.is_not(None))
         return all(self.db.values(query.order_by(articles.c.id.desc()).limit(1)))

@@ -3,17 +3,18 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Row, Select, func, select
 
 from publisher.domain.articles import Origin
 from publisher.domain.states import ArticleStatus, RunStatus
-from publisher.storage.articles import IS_ORIGINAL
 from publisher.storage.database import Database
 from publisher.storage.review import AUTOMATIC
 from publisher.storage.tables import articles, events, model_calls, runs
 
-_PASSED = (ArticleStatus.APPROVED, "published")  # the latter by a person, at a destination
+# To publish a draft at its destination is to approve it.
+_IS_DECISION = events.c.action.in_((ArticleStatus.APPROVED, "published", ArticleStatus.REJECTED))
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class DecidedArticle:
     id: int
     origin: Origin
     revision: int  # the latest
+    at: datetime
     is_rejected: bool
     is_automatic: bool  # released by `release: auto`
 
@@ -55,35 +57,52 @@ class Weeks:
 
     def count_written(self, workflow: str, period: Period) -> int:
         """Count the articles that were begun in the period, and have a text."""
-        query = select(func.count()).where(*_is_own(workflow), articles.c.revision > 0)
-        return int(self.db.values(query.where(period.holds(articles.c.created_at)))[0])
+        begun = select(articles).filter_by(workflow=workflow)
+        begun = begun.where(period.holds(articles.c.created_at))
+        return self._count_own(begun, articles.c.revision > 0)
 
     def count_waiting(self, workflow: str) -> int:
         """Count the articles that wait for review now."""
-        waiting = articles.c.status == ArticleStatus.REVIEW
-        return int(self.db.values(select(func.count()).where(*_is_own(workflow), waiting))[0])
+        return self._count_own(
+            select(articles).filter_by(workflow=workflow, status=ArticleStatus.REVIEW)
+        )
+
+    def _count_own(self, among: Select[Any], *only: ColumnElement[bool]) -> int:
+        """Count those of these articles that meet the conditions, and are no dry run or edition."""
+        # Apart, or SQLite would find the originals by their index, and read every one.
+        ids = among.with_only_columns(articles.c.id).correlate(None)
+        query = select(articles.c.original_id).where(articles.c.id.in_(ids), ~articles.c.dry_run)
+        return self.db.values(query.where(*only)).count(None)
 
     def list_decided(self, workflow: str, period: Period) -> list[DecidedArticle]:
         """List the articles first approved in the period, or rejected in it and not reopened."""
-        is_rejected = articles.c.status == ArticleStatus.REJECTED
-        decision = (is_rejected & (events.c.action == ArticleStatus.REJECTED)) | (
-            ~is_rejected & events.c.action.in_(_PASSED)
-        )
         recent = select(events.c.article_id).where(period.holds(events.c.at)).correlate(None)
-        first = select(func.min(events.c.id)).join_from(events, articles)
-        first = first.where(articles.c.id.in_(recent), decision).group_by(articles.c.id)
-        query = (
-            select(*articles.c["id", "origin", "revision"], is_rejected.label("is_rejected"))
-            .add_columns((events.c.actor == AUTOMATIC).label("is_automatic"))
-            .join_from(events, articles)
-            .where(events.c.id.in_(first.correlate(None)), period.holds(events.c.at))
-        )
-        return self.db.all(DecidedArticle, query.where(*_is_own(workflow)))
+        query = select(*articles.c["id", "workflow", "origin", "revision", "status", "original_id"])
+        query = query.add_columns(*events.c["action", "actor", "at"]).join_from(articles, events)
+        query = query.where(articles.c.id.in_(recent), ~articles.c.dry_run)
+        first: dict[int, Row[Any]] = {}
+        for row in self.db.rows(query.where(_IS_DECISION).order_by(events.c.id)):
+            stands = (row.action == ArticleStatus.REJECTED) == (
+                row.status == ArticleStatus.REJECTED
+            )
+            if stands and row.workflow == workflow and row.original_id is None:
+                first.setdefault(row.id, row)
+        return [
+            DecidedArticle(
+                row.id,
+                Origin(row.origin),
+                row.revision,
+                row.at,
+                is_rejected=row.status == ArticleStatus.REJECTED,
+                is_automatic=row.actor == AUTOMATIC,
+            )
+            for row in first.values()
+            if period.start <= row.at < period.end
+        ]
 
     def find_first_decision(self, article_ids: Collection[int]) -> datetime | None:
         """Return when any of these articles was first approved, published or rejected."""
-        decided = events.c.action.in_((*_PASSED, ArticleStatus.REJECTED))
-        query = select(events.c.at).where(events.c.article_id.in_(article_ids), decided)
+        query = select(events.c.at).where(events.c.article_id.in_(article_ids), _IS_DECISION)
         return next(iter(self.db.values(query.order_by(events.c.id).limit(1))), None)
 
     def sum_cost(self, workflow: str, period: Period) -> PeriodCost:
@@ -100,8 +119,3 @@ class Weeks:
         query = query.filter_by(workflow=workflow, follow_up=None, dry_run=False)
         failed = runs.c.status.in_((RunStatus.FAILED, RunStatus.PARTIAL))
         return int(self.db.values(query.where(failed, period.holds(runs.c.created_at)))[0])
-
-
-def _is_own(workflow: str) -> tuple[ColumnElement[bool], ...]:
-    """Return the SQL conditions for a workflow's articles, without dry runs and translations."""
-    return articles.c.workflow == workflow, ~articles.c.dry_run, IS_ORIGINAL

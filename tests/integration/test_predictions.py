@@ -4,7 +4,6 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.actions.report import build_report
 from publisher.memory.accuracy import SET_ASIDE, load_accuracy
 from tests.support.agents import get_task
 from tests.support.harness import NewsFeed
@@ -54,11 +53,11 @@ def test_wrong_predictions_stop_steering_but_go_on_and_earn_their_place_back(har
 def test_readership_and_the_report_compare_the_halves(harness, home, desk):
     past, reader = PastArticles(harness), desk.editor(language="zh")
     past.publish(robots_and_trains(10, 2))
-    assert "现有 10 篇，还差 20 篇" in reader.get("/readership").text
+    assert "现有 10 篇，还差 20 篇" in reader.get("/readership").follow("预测准不准").text
 
     past.publish(robots_and_trains(30, 2, start=10))
-    ratio = build_report(harness.services, "daily").predictions.ratio
-    [shown] = reader.get("/readership").texts("//*[@id='predictions']")
+    ratio = load_accuracy(harness.store, "daily").ratio
+    shown = reader.get("/readership/predictions").text
     assert ratio > 2 and f"最近 40 篇里，事先更看好的一半，阅读量是另一半的 {ratio:.1f} 倍" in shown
     assert "更看好的一半 20 篇" in shown and "Robots 39 预测 2.0×" in shown
     assert f"favoured had {ratio:.1f}× the reads" in home.run("metrics", "report").out

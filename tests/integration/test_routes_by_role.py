@@ -45,6 +45,7 @@ TABLE = {
         "today": "run_now show",
         "undo": "undo",
         "voice": "show show_glossary",
+        "predictions": "show",
         "week": "show",
     },
     "editor": {

@@ -7,11 +7,12 @@ from functools import lru_cache
 from itertools import takewhile
 
 from publisher.articles.notices import AUTHORS
-from publisher.domain.articles import Origin, Revision
+from publisher.domain.articles import Origin
 from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.diff import Matcher
 from publisher.domain.text import HAN
 from publisher.render.places import strip_pictures
+from publisher.storage.articles import Articles
 from publisher.storage.store import Store
 from publisher.storage.weeks import DecidedArticle
 
@@ -37,7 +38,7 @@ def measure_edits(store: Store, decided: Sequence[DecidedArticle]) -> Edits | No
     So edits made at a destination count, even after the approval, as do rewrites on request.
     """
     counts = [
-        count_changed_words(store.articles.revisions(each.id))
+        _count_changed_words(store.articles, each.id, each.revision)
         for each in decided
         if each.origin is Origin.MODEL and not (each.is_rejected or each.is_automatic)
     ]
@@ -48,11 +49,13 @@ def measure_edits(store: Store, decided: Sequence[DecidedArticle]) -> Edits | No
     return Edits(len(counts), untouched, untouched / len(counts), changed / max(words, 1))
 
 
-def count_changed_words(revisions: Sequence[Revision]) -> tuple[int, int]:
+@lru_cache(maxsize=512)  # A revision's text never changes.
+def _count_changed_words(articles: Articles, article_id: int, latest: int) -> tuple[int, int]:
     """Return how many words of an article's title and body were changed, and out of how many.
 
     Choosing pictures, or another of the headlines on offer, changes nothing.
     """
+    revisions = articles.revisions(article_id)[:latest]
     # A retried run stores its text again, before any person has had a part in it.
     retried = takewhile(lambda each: each.author == AUTHORS[Origin.MODEL], revisions[1:])
     draft, final = [revisions[0], *retried][-1], revisions[-1].content
@@ -61,7 +64,6 @@ def count_changed_words(revisions: Sequence[Revision]) -> tuple[int, int]:
     return _compare_texts(f"{title}\n{draft.content.markdown}", f"{final.title}\n{final.markdown}")
 
 
-@lru_cache(maxsize=128)
 def _compare_texts(before: str, after: str) -> tuple[int, int]:
     """Return how many words differ, and out of how many. A word that is replaced counts once."""
     old = _split_sentences(before)

@@ -6,11 +6,16 @@ from datetime import date, datetime, time, timedelta
 from math import log, sqrt
 from statistics import fmean
 
-from publisher.actions.report import GroupScore, ReadershipSummary, build_report
+from publisher.actions.report import (
+    DEFAULT_DAYS,
+    GroupScore,
+    ReadershipSummary,
+    summarize_readership,
+)
 from publisher.actions.weekly.edits import Edits, measure_edits
 from publisher.app import Services
 from publisher.domain.readings import PostResult
-from publisher.memory.accuracy import Accuracy
+from publisher.memory.accuracy import Accuracy, load_accuracy
 from publisher.storage.store import Store
 from publisher.storage.weeks import Period, PeriodCost
 
@@ -63,10 +68,11 @@ def summarize_week(services: Services, name: str | None, *, current: bool = Fals
         datetime.combine(monday + weeks * WEEK, time(), services.zone) for weeks in (-1, 0, 1)
     )
     week = Period(start, end)
-    decided = store.weeks.list_decided(workflow, week)
+    of_both = store.weeks.list_decided(workflow, Period(earlier, end))
+    decided = [each for each in of_both if each.at >= start]
     rejected = sum(each.is_rejected for each in decided)
-    report = build_report(services, workflow)
-    readers = report.readers
+    since = services.today - timedelta(days=DEFAULT_DAYS - 1)
+    readers = summarize_readership(services, workflow, since, start)
     results = _select_week(readers.results, monday)
     return WeekSummary(
         workflow,
@@ -83,12 +89,10 @@ def summarize_week(services: Services, name: str | None, *, current: bool = Fals
         best=_choose_best(results or _select_week(readers.results, monday - WEEK)),
         lessons=_list_new_lessons(store, workflow, week),
         subjects=_choose_clear_subjects(readers),
-        predictions=report.predictions,
+        predictions=load_accuracy(store, workflow),
         cost=store.weeks.sum_cost(workflow, week),
         edits=measure_edits(store, decided),
-        edits_before=measure_edits(
-            store, store.weeks.list_decided(workflow, Period(earlier, start))
-        ),
+        edits_before=measure_edits(store, [each for each in of_both if each.at < start]),
     )
 
 
