@@ -19,6 +19,7 @@ from publisher.actions.readings import (
 )
 from publisher.domain.errors import Refused
 from publisher.domain.observations import Origin, ReadsEntry
+from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow
 from publisher.readership.contract import PostCounts
 from publisher.readership.tables.table import ReadsTable
@@ -43,21 +44,26 @@ def readers(harness, wechat):
     assert readers.stored() == before
 
 
-def test_old_rows_find_an_article_that_later_gets_their_title_or_link(harness, editor, readers):
-    article, day = editor.add(), harness.services.today
+def test_old_rows_find_articles_that_later_get_their_title_or_link(
+    harness, editor, wechat, readers
+):
+    retitled, linked = editor.add(), editor.add(Content("Tide tables", "High at six.\n"))
+    day = harness.services.today
     readers.import_rows(ReadsRow("渡轮", None, day, 5), ReadsRow("潮汐", LINK, day, 7))
+    editor.approve(linked)
+    wechat.send(wechat.place_of("Tide tables")[0])
+    editor.look(linked)
     ids = [row.id for row in readers.stored()]
     readers.wait(200)
     refresh_readings(harness.services)
 
-    editor.edit(article, title="渡轮")
-    editor.approve(article)
+    editor.edit(retitled, title="渡轮")
     refresh_readings(harness.services)
-    assert readers.reads() == {article: 5, "潮汐": 7}
+    assert readers.reads() == {retitled: 5, "潮汐": 7}
 
-    editor.resolve(article, "live", "mp", url=LINK)
+    editor.resolve(linked, "live", url=LINK)
     refresh_readings(harness.services)
-    assert readers.reads() == {article: 7, "渡轮": 5}
+    assert readers.reads() == {retitled: 5, linked: 7}
     assert [row.id for row in readers.stored()] == ids
 
 

@@ -1,7 +1,13 @@
 """Derives the readings: one for each post, in each workflow that has observed it.
 
 Which post a row counts, and whose article that is, is worked out once for all workflows. Each
-workflow then counts only the figures that were imported into it.
+workflow then counts only the figures that were imported into it. The steps, in order:
+
+1. `years` and `placing` fill in each row's year and destination.
+2. `grouping` gathers the rows into posts.
+3. `matching` finds each post's article, and `suggestions` those that it may be.
+4. `doubles` finds the posts that may be another one again.
+5. `figures` works out each post's reads.
 """
 
 from collections import defaultdict

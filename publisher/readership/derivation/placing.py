@@ -4,7 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import date
 
-from publisher.domain.observations import Evidence, Link, Origin, OurArticle, PostKey, Verdict
+from publisher.domain.observations import (
+    Decision,
+    Evidence,
+    Link,
+    Origin,
+    OurArticle,
+    PostKey,
+    Verdict,
+)
 from publisher.readership.derivation.doubles import MAX_DAYS_APART
 from publisher.readership.derivation.matching import TIME_ZONE_SLACK
 from publisher.readership.derivation.posts import Row
@@ -47,29 +55,38 @@ class _Clues:
 
     def __init__(self, placed: Sequence[Row], evidence: Evidence) -> None:
         self._sites = evidence.sites
-        self._linked: dict[Link, set[str]] = defaultdict(set)
+        self._linked: dict[Link, set[str]] = defaultdict(set)  # the destinations that have it
         self._same_reads: dict[tuple[str, int | None], list[Row]] = defaultdict(list)
-        self._titled: dict[str, list[OurArticle]] = defaultdict(list)
         self._days: dict[str | None, set[date | None]] = defaultdict(set)  # by title
+        self._titled: dict[str, list[OurArticle]] = defaultdict(list)
+        self._matched: dict[PostKey, set[int]] = defaultdict(set)
+        self._placed_articles: set[int] = set()
+        self._answers: dict[tuple[PostKey, tuple[int, ...]], str] = {}
         for row in placed:
-            self._days[row.key.title_key].add(row.key.published)
-            for link in iter_links(row.key):
-                self._linked[link].add(row.key.destination)
-            if row.key.title_key and row.observation.origin != Origin.TYPED:
-                for reads in {row.observation.reads, *(f.reads for f in row.observation.figures)}:
-                    self._same_reads[row.key.title_key, reads].append(row)
+            self._add_row(row)
         for article in evidence.articles:
             self._add_article(article)
-        self._matched: dict[PostKey, set[int]] = defaultdict(set)
-        for each in evidence.decisions:
-            if each.verdict == Verdict.MATCH and each.target_id:
-                self._matched[each.key].add(each.target_id)
-        self._read = {n for key, ids in self._matched.items() if key.destination for n in ids}
-        self._answers = {
-            (each.key, each.reads): each.destination
-            for each in sorted(evidence.decisions, key=lambda each: each.entry_id)
-            if each.verdict == Verdict.DESTINATION
-        }
+        for decision in sorted(evidence.decisions, key=lambda each: each.entry_id):
+            self._add_decision(decision)
+
+    def _add_row(self, row: Row) -> None:
+        key, seen = row.key, row.observation
+        self._days[key.title_key].add(key.published)
+        for link in iter_links(key):
+            self._linked[link].add(key.destination)
+        if key.article_id:
+            self._placed_articles.add(key.article_id)
+        if key.title_key and seen.origin != Origin.TYPED:
+            for reads in {seen.reads, *(figure.reads for figure in seen.figures)}:
+                self._same_reads[key.title_key, reads].append(row)
+
+    def _add_decision(self, decision: Decision) -> None:
+        if decision.verdict == Verdict.DESTINATION:
+            self._answers[decision.key, decision.reads] = decision.destination
+        elif decision.verdict == Verdict.MATCH and decision.target_id:
+            self._matched[decision.key].add(decision.target_id)
+            if decision.key.destination:
+                self._placed_articles.add(decision.target_id)
 
     def _add_article(self, article: OurArticle) -> None:
         for title_key in set(map(make_title_key, article.titles)):
@@ -81,7 +98,10 @@ class _Clues:
                     self._linked[link].add(copy.destination)
 
     def place(self, row: Row) -> Row:
-        """Return an imported row at its destination, or marked unplaced if there is a choice."""
+        """Return an imported row at its destination, or marked unplaced if there is a choice.
+
+        The surest clue is tried first.
+        """
         sites = self._sites.get(row.observation.workflow, {})
         host = parse_bare_host(row.observation.url)
         possible = {name for name in sites if host in ("", sites[name])}
@@ -115,8 +135,7 @@ class _Clues:
 
     def _has_namesake(self, row: Row) -> bool:
         """Return whether a destination has reads of the row's article, or its title and days."""
-        articles = self._matched.get(row.key, ())
-        if any(Link("article_id", each) in self._linked or each in self._read for each in articles):
+        if not self._placed_articles.isdisjoint(self._matched.get(row.key, ())):
             return True
         day = row.key.published
         return any(
