@@ -28,6 +28,7 @@ class Outcome(StrEnum):
     UNCHANGED = "unchanged"
     LOWER = "lower"  # than the count, and offered as a correction
     ASKED = "asked"  # it counts nowhere until a question is answered
+    DOUBLE = "double"  # it counts, and a post that it may repeat is held for a question
     ELSEWHERE = "elsewhere"  # it is another workflow's article
     NO_READS = "no_reads"
     IGNORED = "ignored"  # as an editor has decided
@@ -112,12 +113,13 @@ def _summarize(
 ) -> Imported:
     """Tell what became of an import's rows. `posts` are the derivation's, with ids if saved."""
     entry_id, workflow = observations[0].entry_id, observations[0].workflow
+    twins = {twin for post in posts for twin in post.reading.twins or ()}
     places: dict[Observation, int] = {}
     described: list[ImportedPost] = []
     for post in posts:
         if own := [row for row in post.observations if row.entry_id == entry_id]:
             places |= dict.fromkeys(own, len(described))
-            described.append(_describe(post, derivation.get_before(post), own))
+            described.append(_describe(post, derivation.get_before(post), own, twins))
     of_rows = [places[row] for row in observations]
     after = [post.reading for post in posts if not post.elsewhere]
     return Imported(
@@ -132,8 +134,10 @@ def _sum_reads(readings: Iterable[Reading], workflow: str) -> int:
     return sum(each.counted_reads or 0 for each in readings if each.workflow == workflow)
 
 
-def _describe(post: DerivedPost, old: Reading | None, rows: Sequence[Observation]) -> ImportedPost:
-    """Describe what an import's rows do to their post."""
+def _describe(
+    post: DerivedPost, old: Reading | None, rows: Sequence[Observation], twins: set[str]
+) -> ImportedPost:
+    """Describe what an import's rows do to their post. Held posts may repeat the `twins`."""
     reading = post.reading
     given = max((row.reads for row in rows if row.reads is not None), default=None)
     before, after = old.counted_reads if old else None, reading.counted_reads
@@ -146,6 +150,8 @@ def _describe(post: DerivedPost, old: Reading | None, rows: Sequence[Observation
         outcome = Outcome.NO_READS
     elif reading.asked_by == rows[0].entry_id:
         outcome = Outcome.LOWER
+    elif before is None and reading.subject in twins:
+        outcome = Outcome.DOUBLE
     elif before == after:
         outcome = Outcome.UNCHANGED
     else:

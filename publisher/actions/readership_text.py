@@ -13,10 +13,11 @@ from publisher.i18n import join, msg, plural
 from publisher.readership.tables.table import SkippedRow, describe_row
 
 # What most deserves a look comes first.
-OUTCOMES = (
-    *(Outcome.LOWER, Outcome.ASKED, Outcome.CHANGED, Outcome.ADDED),
-    *(Outcome.ELSEWHERE, Outcome.IGNORED, Outcome.NO_READS, Outcome.UNCHANGED),
+NOTABLE_OUTCOMES = (
+    *(Outcome.LOWER, Outcome.ASKED, Outcome.DOUBLE),
+    *(Outcome.ELSEWHERE, Outcome.IGNORED, Outcome.NO_READS),
 )
+OUTCOMES = (*NOTABLE_OUTCOMES, Outcome.CHANGED, Outcome.ADDED, Outcome.UNCHANGED)
 _MAX_TITLES_NAMED, _MAX_TITLE_LENGTH = 3, 40
 
 
@@ -38,6 +39,11 @@ def describe_outcome(outcome: Outcome, count: int) -> str:
             "{count:,} posts are not counted until you answer a question.",
             count,
         ),
+        Outcome.DOUBLE: plural(
+            "{count:,} post may be a stored one under another date. It counts once until you say.",
+            "{count:,} posts may be stored ones under other dates. Each counts once until you say.",
+            count,
+        ),
         Outcome.ELSEWHERE: plural(
             "{count:,} post is another workflow's. Import the table there too.",
             "{count:,} posts are another workflow's. Import the table there too.",
@@ -56,9 +62,9 @@ def describe_outcome(outcome: Outcome, count: int) -> str:
     }[outcome]
 
 
-def describe_outcomes(done: TableImport) -> list[str]:
+def describe_outcomes(done: TableImport, outcomes: Sequence[Outcome] = OUTCOMES) -> list[str]:
     """Return a sentence for each thing that an import does to its posts."""
-    counts = ((outcome, len(done.having(outcome))) for outcome in OUTCOMES)
+    counts = ((outcome, len(done.having(outcome))) for outcome in outcomes)
     return [describe_outcome(outcome, count) for outcome, count in counts if count]
 
 

@@ -1,7 +1,6 @@
 """`metrics import`, `imports` and `undo`: bringing a table in, and taking anything back."""
 
 from collections.abc import Sequence
-from functools import reduce
 from pathlib import Path
 
 import click
@@ -25,6 +24,7 @@ from publisher.cli.metrics_output import (
 from publisher.cli.reminders import print_readership_reminders
 from publisher.cli.sent_drafts import follow_drafts
 from publisher.domain.observations import Origin
+from publisher.domain.text import join_with_or
 from publisher.i18n import msg
 from publisher.readership.tables.table import SkippedRow, read_table
 
@@ -184,7 +184,7 @@ def _print_summary(invocation: Invocation, done: TableImport, *, dry_run: bool) 
             msg(
                 "The table does not say whether these are the readers of {names}. "
                 "Import it with --destination.",
-                names=reduce(lambda a, b: msg("{a} or {b}", a=a, b=b), done.choices),
+                names=join_with_or(done.choices),
             )
         )
     for warning in text.describe_odd_rows(done):

@@ -55,7 +55,9 @@ def report_decision(invocation: Invocation, services: Services, decided: Decided
     """Print what was decided about a post, and how to take that back."""
     entry = get_import(services, decided.entry_id)
     invocation.result = reading_to_json(services, decided.reading) | {"undo": str(entry.id)}
-    invocation.say(describe_entry(entry))
+    invocation.say(describe_entry(entry), format_post(decided.reading))
+    if article_id := decided.reading.article_id:
+        invocation.say(msg("It is article {article}.", article=article_id))
     print_undo_hint(invocation, entry.id)
 
 

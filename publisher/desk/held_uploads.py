@@ -7,13 +7,14 @@ from threading import Lock
 
 from flask import current_app
 
+from publisher.config.sheets import MAX_ROWS
 from publisher.desk.context import get_editor
 from publisher.domain.errors import NotFound
 from publisher.i18n import msg
 from publisher.readership.tables.table import ReadsTable
 
 _SECONDS_HELD = 3600
-_MAX_UPLOADS = 10
+_MAX_UPLOADS = 20
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,12 @@ class HeldUploads:
         self._uploads: list[HeldUpload] = []
 
     def add(self, upload: HeldUpload) -> None:
-        """Hold an upload, forgetting the oldest if there are too many."""
+        """Hold an upload, forgetting the oldest if there are too many, or too many rows."""
         with self._lock:
-            self._uploads = [*self._list_fresh(), upload][-_MAX_UPLOADS:]
+            held = [*self._list_fresh(), upload][-_MAX_UPLOADS:]
+            while held[1:] and sum(len(each.table.rows) for each in held) > MAX_ROWS:
+                del held[0]
+            self._uploads = held
 
     def get(self, token: str) -> HeldUpload:
         """Return the logged-in editor's upload with this token, or raise NotFound."""

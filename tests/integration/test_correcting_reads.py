@@ -115,7 +115,9 @@ def test_questions_are_on_today_and_each_is_answered_with_one_tap(harness, reade
 
     page = mei.get("/").follow("Answer them").press("mp")
     assert readers.reads() == {"Tides": 100, "Piers": 50} and "No question" in page.text
-    page = confirm(upload(("Tides", 10, 130)).follow("mp")).press("One post")
+    preview = upload(("Tides", 10, 130)).follow("mp")
+    assert "1 post may be a stored one" in preview.text and "from 150 to 180" in preview.text
+    page = confirm(preview).press("One post")
     assert readers.reads() == {"Tides": 130, "Piers": 50}
     page.press("Undo").press("Separate posts")
 
@@ -135,7 +137,7 @@ def test_an_old_post_is_found_traced_corrected_and_removed(harness, readers, mei
     confirm(upload(*((f"Old post {n}", 400 + n, 100 + n) for n in range(40))))
     found = mei.get("/readership").follow("Find a post").press("Search", q="ｏｌｄ，３９")
 
-    post = found.follow("Correct the count")
+    post = found.follow("Correct it")
     assert "139 This one counts File reads.csv" in post.text
     assert post.press("Save", reads="many").status == 400
     post = post.press("Save", reads="93")
@@ -151,7 +153,7 @@ def test_an_old_post_is_found_traced_corrected_and_removed(harness, readers, mei
 def test_any_match_is_undone_and_made_again(harness, editor, readers, mei):
     editor.approve(article := editor.add())
     readers.import_rows(ReadsRow(SAMPLE_CONTENT.title, None, harness.services.today, 70))
-    post = mei.get("/readership/articles").follow("Correct the count")
+    post = mei.get("/readership/articles").follow("Correct it")
 
     post = post.press("It is not this article")
     assert readers.reads() == {SAMPLE_CONTENT.title: 70}

@@ -112,7 +112,7 @@ def test_reads_are_asked_for_after_a_week_and_one_bad_count_saves_none(editor, r
     assert readers.reads() == {ids[0]: 12000, ids[1]: 0}
     assert "1 article still has no reads" in page.text
     found = page.follow("Reads of every").press("Search", q="one")
-    found.follow("Correct the count").press("Save", reads="1200")
+    found.follow("Correct it").press("Save", reads="1200")
     assert readers.reads()[ids[0]] == 1200
 
 

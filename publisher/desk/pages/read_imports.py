@@ -79,6 +79,7 @@ def preview(token: str) -> str:
         "preview",
         held=held,
         done=done,
+        has_links=any(row.url for row in held.table.rows),
         chosen=_read_destination(),
         sites=list(list_sites(get_services(), get_workflow())),
         places=sorted({each.destination for each in done.posts} - {""}),
@@ -105,12 +106,13 @@ def confirm(token: str) -> FormResult:
         ours=plural("{count:,} article written here", "{count:,} articles written here", done.ours),
         history=plural("{count:,} earlier post", "{count:,} earlier posts", done.history),
     )
-    warnings = text.describe_odd_rows(done)
+    notable = join(" ", text.describe_outcomes(done, text.NOTABLE_OUTCOMES))
+    warnings = [*filter(None, [notable]), *text.describe_odd_rows(done)]
     if done.skipped:
         warnings.append(msg("Skipped {row}", row=text.name_skipped_rows(done.skipped)))
     return FormResult(
         readership.make_overview_url(),
-        join(" ", [summary, *text.describe_outcomes(done)]),
+        join(" ", [summary, text.describe_total(done)]),
         tuple(warnings),
         readership.undo_entries(*filter(None, [done.import_id])),
     )
