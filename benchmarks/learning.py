@@ -1,189 +1,204 @@
-"""Every figure on learning, and its plot: python -m benchmarks.learning TABLE.csv... --plot OUT.svg
+"""Every figure on learning: python -m benchmarks.learning TABLE.csv...
 
-The tables are those that replay.py takes.
+The tables are those that replay.py takes. README.md, beside this, has the protocol.
 """
 
 import argparse
+import csv
 import math
 import random
+import re
 import time
 import tracemalloc
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from datetime import timedelta
-from html import escape
-from itertools import cycle
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
 from pathlib import Path
-from statistics import fmean, quantiles
+from statistics import fmean
 
 from benchmarks.replay import (
     START,
-    WARM_UP_DAYS,
-    Day,
+    Round,
     TableRow,
-    daily_gains,
     make_story,
+    measure_gains,
+    overall_lift,
+    pick_by_rule,
     read_rows,
     replay,
-    split_into_days,
+    split_into_rounds,
 )
-from publisher.domain.readings import PostResult
-from publisher.memory.prediction import build_examples
+from publisher.domain.text import count_words
+from publisher.memory.prediction import MAX_EXAMPLES, StoryTraits, TrainingExample
 from publisher.pipeline.collect import rank_stories
 
-WINDOW_DAYS = 30
-_LEFT, _RIGHT, _TOP, _BOTTOM = 50, 700, 40, 290
-_COLOURS = "#c2410c", "#1d4ed8", "#15803d", "#7e22ce"
-
-SEEDS = range(10)
-NEW_USERS, HISTORY = 100, 300
-
-
-def plot_lift(gains_by_table: Mapping[str, Sequence[float]]) -> str:
-    """Draw each table's lift over time, as SVG."""
-    curves = {name: _running_lift(gains) for name, gains in gains_by_table.items()}
-    lifts = [lift for curve in curves.values() for lift in curve.values()]
-    low, high = math.floor(2 * min(0.9, *lifts)), math.ceil(2 * max(1.1, *lifts))  # in halves
-    last = max(map(len, gains_by_table.values()))
-
-    def x(day: float) -> float:
-        return round(_LEFT + (_RIGHT - _LEFT) * day / last, 1)
-
-    def y(lift: float) -> float:
-        return round(_BOTTOM - (_BOTTOM - _TOP) * (2 * lift - low) / (high - low), 1)
-
-    heading = f"Lift over the past {WINDOW_DAYS} days (1× is chance; dashed: the second half)"
-    parts = [_svg_text(_LEFT, 22, heading, "start"), _svg_text(x(last / 2), _BOTTOM + 36, "Day")]
-    for lift in (half / 2 for half in range(low, high + 1)):
-        shade = "#555" if lift == 1 else "#ddd"
-        parts.append(f'<path d="M{_LEFT} {y(lift)}H{_RIGHT}" stroke="{shade}"/>')
-        parts.append(_svg_text(_LEFT - 6, y(lift) + 4, f"{lift:g}×", "end"))
-    step = 50 * math.ceil(last / 500)
-    parts += [_svg_text(x(day), _BOTTOM + 18, str(day)) for day in range(0, last + 1, step)]
-    for row, ((name, curve), colour) in enumerate(zip(curves.items(), cycle(_COLOURS))):
-        half = len(gains_by_table[name]) // 2
-        for days, dashes in ((range(half + 1), "none"), (range(half, last + 1), "5 2")):
-            points = " ".join(f"{x(day)},{y(curve[day])}" for day in days if day in curve)
-            parts.append(
-                f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2" '
-                f'stroke-dasharray="{dashes}"/>'
-            )
-        parts.append(_svg_text(_RIGHT, _TOP + 16 * (row + 1), name, "end", colour))
-    return (
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 340" font-family="sans-serif" '
-        'font-size="13">\n<rect width="720" height="340" fill="#fff"/>\n'
-        + "\n".join(parts)
-        + "\n</svg>\n"
-    )
+AIM = 1.2  # times the baseline
+SMALL_ARCHIVE = 300
+SEEDS, RULE_SEEDS = range(3), range(100)
+RESAMPLES, MIN_BLOCKS, MIN_WEEKS = 10_000, 4, 10
+RULES: dict[str, Callable[[TableRow], float]] = {
+    "shortest titles": lambda row: -len(row.title),
+    "longest titles": lambda row: len(row.title),
+    "fewest words": lambda row: -count_words(row.title),
+    "newest": lambda row: row.published.timestamp(),
+    "oldest": lambda row: -row.published.timestamp(),
+    "with a digit": lambda row: bool(re.search(r"\d", row.title)),
+    "without a digit": lambda row: not re.search(r"\d", row.title),
+    "questions": lambda row: bool(re.search("[?？]", row.title)),
+}
 
 
-def _running_lift(gains: Sequence[float]) -> dict[int, float]:
-    ends = range(WINDOW_DAYS, len(gains) + 1)
-    return {day: math.exp(fmean(gains[day - WINDOW_DAYS : day])) for day in ends}
+@dataclass(frozen=True)
+class Parts:
+    """A table's rounds: the earlier ones for tuning, and the later ones held back."""
+
+    tuning: Sequence[Round]
+    held_back: Sequence[Round]
+
+    @classmethod
+    def split(cls, rows: Sequence[TableRow]) -> "Parts":
+        """Split the rows' rounds at the middle of their calendar days."""
+        rounds = split_into_rounds(rows)
+        days = sorted(set(map(_get_day, rounds)))
+        count = sum(_get_day(each) < days[len(days) // 2] for each in rounds)
+        return cls(rounds[:count], rounds[count:])
+
+    @property
+    def days(self) -> list[date]:
+        """The day of each held-back round."""
+        return list(map(_get_day, self.held_back))
+
+    @cached_property
+    def best_rule(self) -> str:
+        """The rule that does best on the tuning part."""
+        return find_best_rule(self.tuning)
+
+    def replay_account(self, imported: int) -> list[float]:
+        """Return each held-back round's gain, for an account that imports so many earlier rows."""
+        earlier, runs = [row for each in self.tuning for row in each], []
+        # A whole archive leaves a seed nothing to draw, and no ties to break.
+        for seed in SEEDS if imported < len(earlier) else SEEDS[:1]:
+            places = random.Random(seed).sample(range(len(earlier)), min(imported, len(earlier)))
+            archive = [earlier[place] for place in sorted(places)]
+            picked = replay(self.held_back, seed, archive)
+            runs.append(measure_gains(self.held_back, picked))
+        return list(map(fmean, zip(*runs, strict=True)))
 
 
-def _svg_text(x: float, y: float, text: str, anchor: str = "middle", colour: str = "#222") -> str:
-    return f'<text x="{x:g}" y="{y:g}" text-anchor="{anchor}" fill="{colour}">{escape(text)}</text>'
+def _get_day(candidates: Round) -> date:
+    return candidates[-1].published.date()
 
 
-def print_lift(what: str, runs: Sequence[Sequence[float]]) -> None:
-    """Print the mean and the range of several replays' lifts."""
-    lifts = [math.exp(fmean(run)) for run in runs]
-    print(f"  {what}: {fmean(lifts):.3f} ({min(lifts):.2f} to {max(lifts):.2f})", flush=True)
+def replay_rule(rounds: Sequence[Round], name: str) -> list[float]:
+    """Return each round's gain by a rule that does not learn, averaged over ways to break ties."""
+    runs = (measure_gains(rounds, pick_by_rule(rounds, seed, RULES[name])) for seed in RULE_SEEDS)
+    return list(map(fmean, zip(*runs, strict=True)))
 
 
-def replay_gains(days: Sequence[Day], seed: int) -> list[float]:
-    """Replay the days, and return the logarithm of each day's lift."""
-    return daily_gains(days, replay(days, seed))
+def find_best_rule(rounds: Sequence[Round]) -> str:
+    """Name the rule with the highest lift in these rounds."""
+    return max(RULES, key=lambda name: fmean(replay_rule(rounds, name)))
 
 
-def shuffle_reads(rows: Sequence[TableRow], seed: int) -> list[TableRow]:
+def estimate_interval(gains: Sequence[float], days: Sequence[date]) -> tuple[float, float]:
+    """Return a 95% interval for the lift of these gains, by resampling whole days or weeks.
+
+    Rounds of one day share stories, so they are not independent. The bootstrap is studentised,
+    as plain percentiles are far too narrow for a handful of blocks.
+    """
+    width = 7 if len(set(days)) >= 7 * MIN_WEEKS else 1
+    grouped: defaultdict[int, list[float]] = defaultdict(list)
+    for gain, day in zip(gains, days, strict=True):
+        grouped[(day - days[0]).days // width].append(gain)
+    blocks = [(sum(each), len(each)) for each in grouped.values()]
+    mean, error = _estimate_mean(blocks)
+    chance = random.Random(0)
+    resampled = (_estimate_mean(chance.choices(blocks, k=len(blocks))) for _ in range(RESAMPLES))
+    misses = sorted(abs(other - mean) / max(its_error, 1e-9) for other, its_error in resampled)
+    margin = misses[round(0.95 * RESAMPLES)] * error
+    return math.exp(mean - margin), math.exp(mean + margin)
+
+
+def _estimate_mean(blocks: Sequence[tuple[float, int]]) -> tuple[float, float]:
+    """Return the mean gain and its standard error, from each block's total and count."""
+    rounds = sum(count for _, count in blocks)
+    mean = sum(total for total, _ in blocks) / rounds
+    return mean, math.hypot(*(total - mean * count for total, count in blocks)) / rounds
+
+
+def describe_lift(gains: Sequence[float], days: Sequence[date]) -> str:
+    """Write a lift with its interval."""
+    low, high = estimate_interval(gains, days)
+    return f"{overall_lift(gains):.2f} ({low:.2f} to {high:.2f})"
+
+
+def shuffle_reads(rows: Sequence[TableRow]) -> list[TableRow]:
     """Deal the reads out to the rows at random, so that there is nothing to learn."""
-    reads = random.Random(f"reads {seed}").sample([row.reads for row in rows], len(rows))
+    reads = random.Random("reads").sample([row.reads for row in rows], len(rows))
     return [replace(row, reads=count) for row, count in zip(rows, reads, strict=True)]
 
 
-def measure_new_users(days: Sequence[Day], history: int) -> str:
-    """Describe the lift in a new user's first month, given `history` imported posts.
+def measure_ranking_cost(rows: Sequence[TableRow]) -> str:
+    """Describe the CPU time and memory of ranking 300 stories against the most past articles."""
 
-    Each starts on a random day of the second half. Its history is drawn from the first.
-    """
-    half, found = len(days) // 2, []
-    earlier = [row for day in days[:half] for row in day]
-    for seed in range(NEW_USERS):
-        chance = random.Random(seed)
-        start = chance.randint(half, len(days) - WARM_UP_DAYS)
-        month = days[start : start + WARM_UP_DAYS]
-        found.append(
-            fmean(daily_gains(month, replay(month, seed, 1, chance.sample(earlier, history))))
-        )
-    low, *_, high = map(math.exp, quantiles(found, n=10))
-    return f"{math.exp(fmean(found)):.2f} (eight in ten get {low:.2f} to {high:.2f})"
+    def rank(mark: str) -> None:
+        titles = [f"{rows[n % len(rows)].title} {mark}{n}" for n in range(MAX_EXAMPLES)]  # uncached
+        examples = [TrainingExample(StoryTraits(each), len(each) % 3 - 1, 1) for each in titles]
+        stories = [make_story(n, row.title, row.source, START) for n, row in enumerate(rows[-300:])]
+        rank_stories(stories, examples, START, 20)
 
-
-def measure_ranking_cost(rows: Sequence[TableRow], articles: int) -> str:
-    """Describe the CPU time and memory of ranking 300 stories against so many past articles."""
-    results = [
-        PostResult(
-            n, None, "", row.title, START.date() - timedelta(days=n // 8), 0, None, n % 3 - 1
-        )
-        for n in range(articles)
-        for row in [rows[n % len(rows)]]
-    ]
-    stories = [make_story(n, row.title, row.source, START) for n, row in enumerate(rows[-300:])]
     started = time.process_time()
-    rank_stories(stories, build_examples(results, {}, START.date()), START, 20)
+    rank("a")
     seconds = time.process_time() - started
     tracemalloc.start()
-    rank_stories(stories, build_examples(results, {}, START.date()), START, 20)
+    rank("b")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return f"{seconds:.2f} s of CPU, {peak / 1e6:.0f} MB"
 
 
-def measure_table(rows: Sequence[TableRow]) -> list[float]:
-    """Print a table's figures, and return each day's gain, averaged over the seeds."""
-    days = split_into_days(rows)
-    half = len(days) // 2
-    whole = [replay_gains(days, seed) for seed in SEEDS]
-    print_lift("Whole file", [run[WARM_UP_DAYS:] for run in whole])
-    print_lift("First half", [run[WARM_UP_DAYS:half] for run in whole])
-    print_lift("Second half, carrying on", [run[half:] for run in whole])
-    print_lift(
-        "Second half, afresh", [replay_gains(days[half:], seed)[WARM_UP_DAYS:] for seed in SEEDS]
-    )
-    shortest = [sorted(day, key=lambda row: len(row.title))[:3] for day in days]
-    print_lift("Shortest titles, no learning", [daily_gains(days, shortest)[WARM_UP_DAYS:]])
-    print(f"  New user, no history: {measure_new_users(days, 0)}")
-    print(f"  New user, {HISTORY} imported: {measure_new_users(days, HISTORY)}")
-    print_lift(
-        "Shuffled",
-        [
-            replay_gains(split_into_days(shuffle_reads(rows, seed)), seed)[WARM_UP_DAYS:]
-            for seed in SEEDS
-        ],
-    )
-    for articles in (1000, 30_000):
-        print(f"  Ranking with {articles:,} articles: {measure_ranking_cost(rows, articles)}")
-    return [fmean(day) for day in zip(*whole, strict=True)]
+def measure_table(rows: Sequence[TableRow]) -> bool:
+    """Print a table's figures, and tell whether the account with an archive reaches the aim."""
+    parts = Parts.split(rows)
+    days, baseline = parts.days, replay_rule(parts.held_back, parts.best_rule)
+    print(f"  Held back: {len(days)} rounds on {len(set(days))} days, from {days[0]}")
+    print(f"  Baseline, {parts.best_rule}: {overall_lift(baseline):.2f}")
+    best = find_best_rule(parts.held_back)
+    print(f"  Best in hindsight, {best}: {overall_lift(replay_rule(parts.held_back, best)):.2f}")
+    accounts = {"Whole archive": len(rows), f"{SMALL_ARCHIVE} posts": SMALL_ARCHIVE, "Nothing": 0}
+    ratios = []
+    for name, imported in accounts.items():
+        gains = parts.replay_account(imported)
+        leads = [ours - theirs for ours, theirs in zip(gains, baseline, strict=True)]
+        ratios.append(overall_lift(leads))
+        over = describe_lift(leads, days)
+        print(f"  {name}: {overall_lift(gains):.2f}; over the baseline, {over}", flush=True)
+    control = Parts.split(shuffle_reads(rows)).replay_account(len(rows))
+    print(f"  Reads shuffled: {describe_lift(control, days)}")
+    print(f"  Ranking with {MAX_EXAMPLES:,} articles: {measure_ranking_cost(rows)}")
+    print(f"  The aim of {AIM} times the baseline is {'met' if ratios[0] >= AIM else 'missed'}.")
+    return ratios[0] >= AIM
 
 
-def main() -> None:
-    """Print each table's figures, and draw the plot if it is asked for."""
+def main() -> int:
+    """Print each table's figures, and return 1 if any misses the aim."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", type=Path, nargs="+")
-    parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
-    daily = {}
+    met = []
     for table in arguments.tables:
-        rows = read_rows(table)
-        if len(split_into_days(rows)) <= 2 * WARM_UP_DAYS + 1:
-            parser.error(f"{table} is too short: each half needs over {WARM_UP_DAYS} days")
-        print(f"{table.name}, {len(split_into_days(rows))} days")
-        daily[table.stem] = measure_table(rows)
-    if arguments.plot:
-        arguments.plot.write_text(plot_lift(daily), encoding="utf-8")
+        try:
+            rows = read_rows(table)
+        except (OSError, ValueError, csv.Error) as error:
+            parser.error(f"cannot replay {table}: {error}")
+        if len(set(map(_get_day, split_into_rounds(rows)))) < 2 * MIN_BLOCKS:
+            parser.error(f"{table} is too short: each part needs {MIN_BLOCKS} days")
+        print(table.name)
+        met.append(measure_table(rows))
+    return int(not all(met))
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

@@ -1,8 +1,9 @@
 """Replays a table of titles and reads through the ranker: replay.py FILE.csv --seed N --json
 
-The table has the columns id, title, source and reads. Each 20 rows in order are one day's
-candidates, all equally fresh. The top 3 are picked, and only their reads are revealed, the next
-day. The seed shuffles each day's candidates, which decides ties.
+The table has the columns id, title, source, reads and, if it is known, published. Each 20 rows in
+order of time are one round's candidates, all equally fresh. The top 3 are picked, and only their
+reads become known, 48 hours later. With no times, a round is a day, and its reads are known the
+next. The seed shuffles each round's candidates, which decides ties.
 """
 
 import argparse
@@ -10,9 +11,10 @@ import csv
 import json
 import math
 import random
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import fmean
 
@@ -27,7 +29,9 @@ from publisher.readership.comparing import (
     score_against_neighbours,
 )
 
-CANDIDATES, PICKS, WARM_UP_DAYS = 20, 3, 30
+CANDIDATES, PICKS, WARM_UP_ROUNDS = 20, 3, 30
+# A table has only final counts. Sooner, they would give away a story that is still running.
+DELAY = timedelta(hours=48)
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -39,82 +43,111 @@ class TableRow:
     title: str
     source: str
     reads: float
+    published: datetime
+    delay: timedelta = DELAY  # until its reads are known
 
 
-Day = Sequence[TableRow]
+Round = Sequence[TableRow]
 
 
 class SimulatedAccount:
-    """The published articles, scored as the product scores them."""
+    """The published articles whose reads are known, scored as the product scores them."""
 
     def __init__(self) -> None:
         self.results: list[PostResult] = []
         self.topics: dict[int, Topic] = {}
         self._curves: list[ReadsCurve] = []
+        self._waiting: deque[tuple[TableRow, bool]] = deque()
 
-    def publish(self, rows: Sequence[TableRow], day: date, *, imported: bool = False) -> None:
-        """Add a day's articles with their reads, and score again those that they affect."""
-        for row in rows:
-            number, reads = len(self.results) + 1, round(row.reads)
+    def publish(self, rows: Sequence[TableRow], *, imported: bool = False) -> None:
+        """Add articles, in order of time. An imported one has no source."""
+        self._waiting.extend((row, imported) for row in rows)
+
+    def sync(self, now: datetime) -> None:
+        """Take in the reads that are known by now, and score again the articles they affect."""
+        before = len(self.results)
+        while self._waiting and (row := self._waiting[0][0]).published + row.delay <= now:
+            _, imported = self._waiting.popleft()
+            number, day, reads = len(self.results) + 1, row.published.date(), round(row.reads)
             ours = None if imported else number
             self.results.append(PostResult(number, ours, "", row.title, day, reads, None, None))
-            self._curves.append(ReadsCurve.from_totals(day, {day + timedelta(days=1): reads}))
+            self._curves.append(ReadsCurve.from_totals(day, {day + row.delay: reads}))
             if ours:
                 sources = (row.source,)
                 self.topics[ours] = Topic(row.id, row.title, "", "", "en", (), (), sources=sources)
-        for place in range(
-            max(len(self.results) - len(rows) - MAX_NEIGHBOUR_DISTANCE, 0), len(self.results)
-        ):
+        for place in range(max(before - MAX_NEIGHBOUR_DISTANCE, 0), len(self.results)):
             self.results[place] = replace(
                 self.results[place], score=score_against_neighbours(self._curves, place)
             )
 
 
 def read_rows(path: Path) -> list[TableRow]:
-    """Read the table, and raise `ValueError` on a missing column or a bad count of reads."""
+    """Read the table in order of time. Raise `ValueError` on a missing column or a bad cell."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         table = csv.DictReader(file, restval="")
         if missing := {"id", "title", "reads"}.difference(table.fieldnames or ()):
             raise ValueError(f"it has no column named {' or '.join(sorted(missing))}")
-        rows = []
+        rows: list[TableRow] = []
         for cells in table:
-            if not any(cells.values()):
-                continue
-            try:
-                reads = float(cells["reads"])
-            except ValueError:
-                reads = math.nan
-            if not 0 <= reads < math.inf:
-                raise ValueError(f"line {table.line_num} has {cells['reads']!r} for its reads")
-            rows.append(TableRow(cells["id"], cells["title"], cells.get("source", ""), reads))
-        return rows
+            if any(cells.values()):
+                try:
+                    rows.append(_parse_row(cells, len(rows)))
+                except ValueError as error:
+                    raise ValueError(f"line {table.line_num} has {error}") from None
+        return sorted(rows, key=lambda row: row.published)
 
 
-def split_into_days(rows: Sequence[TableRow]) -> list[Day]:
-    """Split the rows into days of candidates. Rows that do not fill a last day are left out."""
+def _parse_row(cells: Mapping[str, str], place: int) -> TableRow:
+    try:
+        reads = float(cells["reads"])
+    except ValueError:
+        reads = math.nan
+    if not 0 <= reads < math.inf:
+        raise ValueError(f"{cells['reads']!r} for its reads")
+    story = cells["id"], cells["title"], cells.get("source", ""), reads
+    if "published" not in cells:
+        return TableRow(*story, START + timedelta(days=place // CANDIDATES), timedelta(days=1))
+    try:
+        published = datetime.fromisoformat(cells["published"].strip())
+    except ValueError:
+        raise ValueError(f"{cells['published']!r} for a time like 2026-08-12T21:00") from None
+    return TableRow(*story, published.replace(tzinfo=published.tzinfo or UTC))
+
+
+def split_into_rounds(rows: Sequence[TableRow]) -> list[Round]:
+    """Split the rows into rounds of candidates. Rows that do not fill a last one are left out."""
     return [rows[at : at + CANDIDATES] for at in range(0, len(rows) - CANDIDATES + 1, CANDIDATES)]
 
 
-def replay(
-    days: Sequence[Day], seed: int, picks: int = PICKS, history: Sequence[TableRow] = ()
-) -> list[Day]:
-    """Rank each day's candidates with what earlier picks revealed, and return each day's picks.
+def replay(rounds: Sequence[Round], seed: int, archive: Sequence[TableRow] = ()) -> list[Round]:
+    """Rank each round's candidates with the reads known by then, and return each round's picks.
 
-    `history` is imported first: titles and reads, one for each day before.
+    `archive` is earlier rows, which the account imports.
     """
-    chance, account, picked = random.Random(seed), SimulatedAccount(), []
-    for ago, row in enumerate(history, -len(history)):
-        account.publish([row], START.date() + timedelta(days=ago), imported=True)
-    for number, day in enumerate(days):
-        now, offered = START + timedelta(days=number), chance.sample(day, len(day))
+    chance, account = random.Random(seed), SimulatedAccount()
+    picked: list[Round] = []
+    account.publish(archive, imported=True)
+    for candidates in rounds:
+        now, offered = candidates[-1].published, chance.sample(candidates, len(candidates))
         stories = [
             make_story(place, row.title, row.source, now) for place, row in enumerate(offered)
         ]
+        account.sync(now)
         examples = build_examples(reversed(account.results), account.topics, now.date())
-        best, _ = rank_stories(stories, examples, now, picks)
-        picked.append([offered[story.id] for story in best])
-        account.publish(picked[-1], now.date())
+        best, _ = rank_stories(stories, examples, now, PICKS)
+        picked.append([replace(offered[story.id], published=now) for story in best])
+        account.publish(picked[-1])
     return picked
+
+
+def pick_by_rule(
+    rounds: Sequence[Round], seed: int, rule: Callable[[TableRow], float]
+) -> list[Round]:
+    """Return each round's picks by a rule that does not learn: those that it scores highest."""
+    chance = random.Random(seed)
+    return [
+        sorted(chance.sample(each, len(each)), key=rule, reverse=True)[:PICKS] for each in rounds
+    ]
 
 
 def make_story(number: int, title: str, source: str, now: datetime) -> Story:
@@ -122,41 +155,46 @@ def make_story(number: int, title: str, source: str, now: datetime) -> Story:
     return Story((StoredItem(number, source, source, str(number), title, "", None, now, now),))
 
 
-def daily_gains(days: Sequence[Day], picked: Sequence[Day]) -> list[float]:
-    """Return the logarithm of each day's lift: its picks' reads over all its candidates'."""
+def measure_gains(rounds: Sequence[Round], picked: Sequence[Round]) -> list[float]:
+    """Return the logarithm of each round's lift: its picks' reads over all its candidates'."""
     return [
-        _mean_log_reads(ours) - _mean_log_reads(day) for day, ours in zip(days, picked, strict=True)
+        _mean_log_reads(ours) - _mean_log_reads(offered)
+        for offered, ours in zip(rounds, picked, strict=True)
     ]
 
 
-def _mean_log_reads(rows: Day) -> float:
+def _mean_log_reads(rows: Round) -> float:
     return fmean(math.log1p(row.reads) for row in rows)
 
 
-def overall_lift(gains: Sequence[float]) -> float | None:
-    """Return the geometric mean of the days' lifts, or None if there are no days."""
-    return math.exp(fmean(gains)) if gains else None
+def overall_lift(gains: Sequence[float]) -> float:
+    """Return the geometric mean of the rounds' lifts."""
+    return math.exp(fmean(gains))
 
 
 def main() -> None:
-    """Replay the table, and print the lift."""
+    """Replay the whole table for an account that starts with nothing, and print the lift."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     try:
-        days = split_into_days(read_rows(arguments.file))
+        rounds = split_into_rounds(read_rows(arguments.file))
     except (OSError, ValueError, csv.Error) as error:
         parser.error(f"cannot replay {arguments.file}: {error}")
-    picked = replay(days, arguments.seed)
-    found = overall_lift(daily_gains(days, picked)[WARM_UP_DAYS:])
+    picked = replay(rounds, arguments.seed)
+    gains = measure_gains(rounds, picked)[WARM_UP_ROUNDS:]
+    lift = overall_lift(gains) if gains else None
     if arguments.json:
-        print(json.dumps({"picks": [[row.id for row in day] for day in picked], "lift": found}))
-    elif found is None:
-        print(f"{len(days)} days are too few: lift counts from day {WARM_UP_DAYS + 1}.")
+        print(json.dumps({"picks": [[row.id for row in each] for each in picked], "lift": lift}))
+    elif lift is None:
+        print(f"{len(rounds)} rounds are too few: lift counts from round {WARM_UP_ROUNDS + 1}.")
     else:
-        print(f"Lift from day {WARM_UP_DAYS + 1} of {len(days)}: {found:.2f}")
+        shortest = pick_by_rule(rounds, arguments.seed, lambda row: -len(row.title))
+        baseline = overall_lift(measure_gains(rounds, shortest)[WARM_UP_ROUNDS:])
+        print(f"Lift from round {WARM_UP_ROUNDS + 1} of {len(rounds)}: {lift:.2f}")
+        print(f"The shortest titles, with no learning: {baseline:.2f}")
 
 
 if __name__ == "__main__":

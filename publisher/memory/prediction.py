@@ -20,7 +20,8 @@ from publisher.domain.readings import PostResult
 from publisher.domain.text import HAN_CHARACTER, fold, shorten, tokenize
 from publisher.i18n import join, msg, plural
 
-MAX_EXAMPLES = 1000  # the fit takes their square in memory and their cube in time
+MAX_EXAMPLES = 5000
+CACHED_TITLES = MAX_EXAMPLES + 1000  # A run may rank three times, and its stories need room too.
 HALF_LIFE_DAYS = 270
 _MAX_LENGTH = 300
 
@@ -56,9 +57,7 @@ class Prediction:
     """The reads expected of one story, and how much to favour it in the ranking."""
 
     score: float  # the one expected
-    # How far it stands above the other stories, in standard deviations of the scores,
-    # with what writing it would teach counted in.
-    promise: float
+    promise: float  # how far it stands above the other stories, in standard deviations of scores
 
 
 def build_examples(
@@ -205,7 +204,11 @@ def explain_forecast(outlook: Outlook | None, format_record: TraitRecord | None)
         times=outlook.times,
     )
     reasons = [_describe_record(each) for each in (outlook.record, format_record) if each]
-    return join(" ", [expected, *(reasons or [msg("Too few are like it to name a reason.")])])
+    unexplained = [
+        msg("Too few are like it to name a reason."),
+        msg("Until reads show otherwise, a shorter headline is expected to do better."),
+    ]
+    return join(" ", [expected, *(reasons or unexplained)])
 
 
 def _describe_record(record: TraitRecord) -> str:
@@ -242,7 +245,7 @@ def _describe_record(record: TraitRecord) -> str:
             )
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=CACHED_TITLES)
 def _title_terms(title: str) -> dict[str, None]:
     """Return a title's distinct terms, without stop words.
 

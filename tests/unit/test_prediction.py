@@ -50,6 +50,7 @@ def why(title, examples, language="en", form=Format.ANALYSIS, source=None):
         (["机器人降价"], ["电动车降价"], ["机器人上市"], ["电动车上市"]),
         (["News", ("Wire",)], ["News", ("Post",)], ["More", ("Wire",)], ["More", ("Post",)]),
         (["a b"], ["c d e f g h i j k l"], ["m n"], ["o p q r s t u v w x"]),
+        (["Ab? cd"], ["Ef! gh"], ["Ij kl?"], ["Mn op!"]),
         (
             ["News", (), Format.TUTORIAL],
             ["News", (), Format.ROUNDUP],
@@ -57,7 +58,7 @@ def why(title, examples, language="en", form=Format.ANALYSIS, source=None):
             ["More", (), Format.ROUNDUP],
         ),
     ],
-    ids=["term", "chinese term", "source", "length", "format"],
+    ids=["term", "chinese term", "source", "length", "punctuation", "format"],
 )
 @pytest.mark.parametrize("taste", [1, -1])
 def test_a_taste_is_learned_whichever_way_it_goes(one, other, like_one, like_other, taste):
@@ -94,12 +95,21 @@ def test_readers_never_outvote_every_other_signal():
     assert best[0].title == "Trains"
 
 
-def test_an_untried_subject_is_explored_ahead_of_one_known_to_be_average():
-    examples = past("Trains", 1, 100) + past("Drones", 1, 100) + past("Lasers", 1, 100)
-    titles = ["Trains", "Drones", "Lasers", "Robots"] * 2
-    *known, untried = predict_reads(examples, list(map(StoryTraits, titles)))[4:]
-    assert all(untried.score == pytest.approx(each.score) for each in known)
-    assert all(untried.promise > each.promise + 0.1 for each in known)
+def test_a_short_title_is_favoured_only_until_reads_show_otherwise():
+    short, long = "Ferry sinks", "Harbour ferry sinks on its first crossing of the winter"
+    assert lead_of(short, long, past("Trains run late again", 1, 10)) > 0.1
+    taste = past("Trains late", 1 / 2, 20) + past("Trains " + "run late " * 5, 2, 20)
+    assert lead_of(short, long, taste) < -0.1
+
+
+def test_articles_that_all_did_as_usual_predict_the_usual():
+    [predicted] = predict_reads(past("Trains", 1, 30), [StoryTraits("Drones")])
+    assert predicted.score == pytest.approx(0) == predicted.promise
+
+
+def test_the_oldest_posts_of_a_large_archive_still_teach():
+    examples = past("Drones", 1, MAX_EXAMPLES - 40) + past("Robots", 3, 20) + past("Trains", 1, 20)
+    assert lead_of("Robots", "Trains", examples) > 0.5
 
 
 def test_a_clear_favourite_stays_ahead_of_an_untried_subject():
@@ -183,5 +193,6 @@ def test_a_source_or_a_format_can_be_the_reason():
 
 def test_one_article_is_no_reason():
     assert why("Robots", past("Robots", 3, 1)).endswith(
-        "judging by 1 article. Too few are like it to name a reason."
+        "judging by 1 article. Too few are like it to name a reason. "
+        "Until reads show otherwise, a shorter headline is expected to do better."
     )
