@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from publisher.actions import report as reports
+from publisher.actions.derived_readings import refresh_readings
 from publisher.actions.report import (
     ReadershipSummary,
     WorkflowReport,
@@ -54,6 +55,7 @@ def report(
     if days and all_time:
         raise UsageError(msg("Give --days or --all, not both."))
     services = open_home(invocation)
+    refresh_readings(services)
     summary = reports.build_report(
         services, workflow, None if all_time else days or reports.DEFAULT_DAYS
     )

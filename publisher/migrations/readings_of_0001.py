@@ -66,6 +66,19 @@ def log_readings(connection: sa.Connection) -> None:
     connection.execute(sa.update(readings).where(readings.c.doubtful).values(question="match"))
 
 
+def load_guessed_times(connection: sa.Connection) -> dict[tuple[int, str], datetime]:
+    """Return when each article with undated reads was thought to go out, at each destination.
+
+    The guess was made before the reads marked its delivery live, which took the time of the import.
+    """
+    query = sa.select(*readings.c["article_id", "destination", "published"])
+    guessed = ~readings.c.dated, readings.c.published.is_not(None)
+    return {
+        (row.article_id, row.destination): _to_noon(row.published)
+        for row in connection.execute(query.where(*guessed))
+    }
+
+
 def _group_into_imports(connection: sa.Connection) -> list[list[int]]:
     """Return the ids of the readings of each workflow and destination.
 

@@ -510,7 +510,6 @@ readings = numbered(
     Column("score", Float),
     required("doubtful", Boolean, default=False),
     required("offered", Json, default=[]),
-    required("declined", Json, default=[]),
     required("contested", Boolean, default=False),
     Column("question", Text, index=True),
     Column("asked_by", Integer),

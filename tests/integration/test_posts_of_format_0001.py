@@ -27,6 +27,7 @@ AS_IN_0001 = """
     ALTER TABLE readings DROP asked_by;
     ALTER TABLE readings DROP twins;
     ALTER TABLE readings DROP lower;
+    ALTER TABLE readings ADD declined JSON NOT NULL DEFAULT '[]';
     ALTER TABLE deliveries DROP by_paste;
     ALTER TABLE deliveries DROP copied;
     ALTER TABLE deliveries DROP inferred;

@@ -10,7 +10,7 @@ from zlib import crc32
 import sqlalchemy as sa
 from alembic import op
 
-from publisher.migrations.readings_of_0001 import log_readings
+from publisher.migrations.readings_of_0001 import load_guessed_times, log_readings
 
 revision = "0002"
 down_revision = "0001"
@@ -60,6 +60,7 @@ def upgrade() -> None:
     )
     _add_readership_log()
     log_readings(op.get_bind())
+    op.drop_column("readings", "declined")
     _add_links()
     _add_house_styles()
     _add_pictures()
@@ -107,7 +108,7 @@ def _add_inferred_deliveries(connection: sa.Connection) -> None:
     posts = sa.table(
         "deliveries",
         *map(sa.column, (*named, "status")),
-        sa.column("live_at", sa.DateTime()),
+        *(sa.column(name, sa.DateTime()) for name in ("live_at", "changed_at")),
         *(sa.column(name, _Json) for name in ("remote", "resolution", "inferred")),
     )
     events = sa.table(
@@ -122,18 +123,21 @@ def _add_inferred_deliveries(connection: sa.Connection) -> None:
         (each.article_id, each.detail.get("destination")): each.actor
         for each in connection.execute(answers)
     }
+    guessed = load_guessed_times(connection)
     live = sa.select(posts).where(posts.c.status == "live", posts.c.live_at.is_not(None))
     for post in connection.execute(live).all():
         if post.remote and last_word.get((post.article_id, post.destination)) == "readership":
             live_at = post.live_at.replace(tzinfo=UTC).isoformat()
+            gone_at = guessed.get((post.article_id, post.destination), post.live_at)
             before = {name: getattr(post, name) for name in named} | {
                 "status": "manual",
                 "closed": True,
                 "remote": post.remote | {"status": "manual", "url": None},
-                "changed_at": live_at,
+                "changed_at": gone_at.replace(tzinfo=UTC).isoformat(),
             }
             inferred = {"before": before, "day": None, "live_at": live_at}
-            connection.execute(sa.update(posts).filter_by(id=post.id).values(inferred=inferred))
+            marked = sa.update(posts).filter_by(id=post.id)
+            connection.execute(marked.values(inferred=inferred, changed_at=gone_at))
 
 
 def _add_pasting() -> None:
