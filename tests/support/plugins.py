@@ -27,7 +27,7 @@ def reopen(harness):
     plugins = Plugins(harness.home.path)
 
     def read_home():
-        return Home.load(harness.home.path, {}, plugins.read())
+        return Home.load(harness.home.path, harness.home.database, plugins.read())
 
     harness.services = open_services(read_home(), harness.clock)
     return read_home
