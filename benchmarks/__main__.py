@@ -19,6 +19,7 @@ DATA_PATTERNS = {
     "grouping": "engagement/*.csv",
     "learning": "engagement/*.csv",
     "poll": "feeds",
+    "read_counts": "engagement/*.csv",
     "real_errors": "",
     "recall": "engagement/*.csv",
     "replay": "engagement/hn_*.csv",

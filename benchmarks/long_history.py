@@ -13,9 +13,12 @@ from typing import Any
 from sqlalchemy import insert
 
 from benchmarks.grouping import split_in_half
+from publisher.actions.derived_readings import refresh_readings
 from publisher.app import Services
 from publisher.domain.journal import to_json
-from publisher.domain.text import detect_language
+from publisher.domain.observations import Origin
+from publisher.domain.text import detect_language, title_key
+from publisher.domain.urls import make_url_key
 from publisher.runs.snapshot import take_snapshot
 from publisher.storage import tables
 
@@ -34,6 +37,7 @@ def fill_history(
     builder.add_runs(runs, DAYS)
     builder.add_current_state(runs + 1)
     builder.save()
+    refresh_readings(services, everything=True)
 
 
 def fill_past(
@@ -41,6 +45,7 @@ def fill_past(
 ) -> None:
     """Fill an empty home with the finished runs of so many days, and their articles."""
     _HistoryBuilder(services, titles).add_runs(articles // ARTICLES_PER_RUN, days)
+    refresh_readings(services, everything=True)
 
 
 def _make_paragraph(titles: Sequence[str], chance: random.Random) -> str:
@@ -88,6 +93,7 @@ class _HistoryBuilder:
         )
 
     def add_runs(self, runs: int, days: int) -> None:
+        self.add_syncs()
         for run in range(1, runs + 1):
             self.add_run(run, runs, days)
             if run % _RUNS_AT_ONCE == 0 or run == runs:
@@ -167,7 +173,7 @@ class _HistoryBuilder:
         # Readers are counted from the next day, and for a few articles never.
         if state == "live" and (self.now - at).days and number % 50 != 1:
             for site in SITES:
-                self.add_reading(number, site, topic["title"], at)
+                self.add_observation(number, site, topic["title"], at)
 
     def add_sources(self, number: int, topic: dict[str, Any], at: datetime) -> None:
         for place, identity in enumerate(topic["covers"]):
@@ -213,14 +219,24 @@ class _HistoryBuilder:
         row |= {"staged_revision": revision, "live_at": at if live else None}
         self.add("deliveries", article_id=number, destination=where, key=f"pub{number}", **row)
 
-    def add_reading(self, number: int, site: str, title: str, at: datetime) -> None:
-        score, day = self.chance.gauss(0, 0.8), at.astimezone(self.services.zone).date()
-        usual, days = 1000 * 2.7**score, min((self.now - at).days, _DAYS_COUNTED)
-        totals = {str(day + timedelta(n)): int(usual * (n + 1) / (n + 2)) for n in range(days + 1)}
-        row = {"workflow": WORKFLOW, "destination": site, "subject": str(number), "title": title}
-        row |= {"published": day, "dated": True, "post_id": str(number), "title_key": title}
-        row |= {"totals": totals, "reads": max(totals.values()), "score": score}
-        self.add("readings", article_id=number, follows=int(usual / 200), **row)
+    def add_syncs(self) -> None:
+        """Add each site's folded sync, which its old observations are stored under."""
+        for entry_id, site in enumerate(SITES, 1):
+            entry = {"origin": Origin.SYNC, "workflow": WORKFLOW, "destination": site}
+            self.add("read_entries", id=entry_id, made_at=self.now, folded=True, **entry)
+
+    def add_observation(self, number: int, site: str, title: str, at: datetime) -> None:
+        day, entry_id = at.astimezone(self.services.zone).date(), SITES.index(site) + 1
+        usual = 1000 * 2.7 ** self.chance.gauss(0, 0.8)
+        figures = [
+            [str(day + timedelta(age)), int(usual * (age + 1) / (age + 2)), entry_id]
+            for age in range(min((self.now - at).days, _DAYS_COUNTED) + 1)
+        ]
+        url = f"https://{site}.example/{number}"
+        row = {"workflow": WORKFLOW, "destination": site, "title": title, "url": url}
+        row |= {"post_id": str(number), "url_key": make_url_key(url), "title_key": title_key(title)}
+        row |= {"published": day, "seen_on": day, "figures": figures, "day_known": True}
+        self.add("read_observations", entry_id=entry_id, follows=int(usual / 200), **row)
 
     def add_current_state(self, run: int) -> None:
         """Add a run that waits for confirmation, and memory's notes and lessons. Nothing is due."""
