@@ -212,9 +212,8 @@ class _HistoryBuilder:
     ) -> None:
         url, live = f"https://{where}.example/{number}", status == "live"
         row = {"status": status, "url": url, "remote_id": str(number), "changed_at": at}
-        row |= {
-            "remote": {"id": str(number), "status": status, "url": url, "fingerprint": "0" * 64}
-        }
+        remote = {"id": str(number), "status": status, "url": url, "fingerprint": "0" * 64}
+        row["remote"] = remote | {"details": {}}
         row |= dict.fromkeys(("approved_revision", "released_revision"), revision if live else None)
         row |= {"staged_revision": revision, "live_at": at if live else None}
         self.add("deliveries", article_id=number, destination=where, key=f"pub{number}", **row)
