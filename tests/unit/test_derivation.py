@@ -162,3 +162,9 @@ def test_a_double_of_another_workflows_article_is_offered_as_that_article():
     [reading] = derive(rows, (), [article(1, "Tides")])
 
     assert (reading.question, reading.offered) == ("match", (1,))
+
+
+def test_another_workflows_history_hides_no_double():
+    rows = [seen(1, "A", 9, id="1"), seen(2, "A", 8, 4, by="weekly")]
+
+    assert counts([*rows, seen(3, "A", 7, None, by="weekly")]) == ([8, 9], ["same_post"])

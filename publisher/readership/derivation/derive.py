@@ -176,14 +176,15 @@ def _hold_for_question(
         return replace(
             reading, contested=True, question=QuestionKind.DESTINATION, asked_by=max(asking)
         )
+    alike = post.twins.get(workflow, [])
     twins = [
         twin
-        for twin in post.twins
+        for twin in alike
         if workflow in twin.workflows
         if not twin.article_id or articles[twin.article_id].workflow == workflow
     ]
     # A twin with no reading in this workflow cannot be shown, but its article can.
-    unseen = [twin.article_id for twin in post.twins if twin.article_id and twin not in twins]
+    unseen = [twin.article_id for twin in alike if twin.article_id and twin not in twins]
     if possible := sorted({*post.offered, *unseen}):
         own = [each for each in possible if articles[each].workflow == workflow]
         # An article's own workflow is asked about it, if that has the post.

@@ -1,7 +1,7 @@
 """Finds the posts that may be another one counted again: one title, with a date that is off."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 from publisher.readership.derivation.matching import MAX_OFFERS, Candidate, read_verdicts
@@ -14,6 +14,15 @@ _MAX_RUN = 3  # More posts of one title, day after day, are a daily column.
 def mark_doubles(posts: Sequence[Post], candidates: Sequence[Candidate]) -> None:
     """Give each post that may be a firmer one its `twins`. The firmest goes on counting."""
     articles = {each.id: each for each in candidates}
+    for workflow in {name for post in posts for name in post.workflows}:
+        # History that only another workflow has is not counted here, so nothing doubles it.
+        known = [post for post in posts if post.article_id or workflow in post.workflows]
+        _mark_in_workflow(known, articles, workflow)
+
+
+def _mark_in_workflow(
+    posts: Sequence[Post], articles: Mapping[int, Candidate], workflow: str
+) -> None:
     titled = defaultdict(list)
     for post in posts:
         article = articles.get(post.article_id or 0)
@@ -25,10 +34,10 @@ def mark_doubles(posts: Sequence[Post], candidates: Sequence[Candidate]) -> None
             if len(run) <= _MAX_RUN:
                 run.sort(key=_firmness, reverse=True)
                 for place, post in enumerate(run):
-                    _add_twins(post, run[:place])
+                    _add_twins(post, run[:place], workflow)
         for post in titled[title_key]:
             if not post.published:
-                _add_twins(post, dated[-MAX_OFFERS:])
+                _add_twins(post, dated[-MAX_OFFERS:], workflow)
 
 
 def _iter_runs(posts: Sequence[Post]) -> Iterator[list[Post]]:
@@ -42,14 +51,14 @@ def _iter_runs(posts: Sequence[Post]) -> Iterator[list[Post]]:
     yield run
 
 
-def _add_twins(post: Post, firmer: Sequence[Post]) -> None:
+def _add_twins(post: Post, firmer: Sequence[Post], workflow: str) -> None:
     """Add to a post's twins those that count, and that nothing tells it from."""
     if post.article_id is None:
-        declined = read_verdicts(post)[1]
-        post.twins += [
+        declined, twins = read_verdicts(post)[1], post.twins.setdefault(workflow, [])
+        twins += [
             other
             for other in firmer
-            if not (other.twins or other in post.twins or other.article_id in declined)
+            if not (other.twins.get(workflow) or other in twins or other.article_id in declined)
             if not post.is_surely_not(other)
         ]
 

@@ -27,7 +27,7 @@ class Post:
     decisions: list[Decision] = field(default_factory=list)  # oldest first
     article_id: int | None = None
     offered: list[int] = field(default_factory=list)  # the articles that it may be
-    twins: list["Post"] = field(default_factory=list)  # the posts that it may be
+    twins: dict[str, list["Post"]] = field(default_factory=dict)  # that it may be, by workflow
 
     def __post_init__(self) -> None:
         self._summarize()
