@@ -168,3 +168,10 @@ def test_another_workflows_history_hides_no_double():
     rows = [seen(1, "A", 9, id="1"), seen(2, "A", 8, 4, by="weekly")]
 
     assert counts([*rows, seen(3, "A", 7, None, by="weekly")]) == ([8, 9], ["same_post"])
+
+
+@pytest.mark.parametrize("day", [None, 4])
+def test_a_retitled_article_is_offered_though_its_row_has_no_day_or_the_wrong_one(day):
+    rows = [seen(1, "气象模型向学校开放", 9), seen(2, "气象模型向全市中学开放", 12, day)]
+
+    assert counts(rows, (), [article(1, "气象模型向学校开放")]) == ([9], ["match"])

@@ -93,13 +93,16 @@ class Pairing:
             return False
         return article_id not in read_verdicts(post)[1]
 
-    def is_plausible(self, post: Post, candidate: Candidate) -> bool:
-        """Return whether nothing at all speaks against a post being this article."""
+    def is_plausible(self, post: Post, candidate: Candidate, days_off: int = 0) -> bool:
+        """Return whether nothing speaks against a post being this article.
+
+        Its date may be `days_off` from that of a post that the article is known to be.
+        """
         if post.post_id and candidate.post_id not in (None, post.post_id):
             return False
         for held in self._held.get(candidate.id, ()):
-            days = {held.published, post.published} - {None}
-            if len(days) > 1 or held.is_surely_not(post):
+            apart = held.published and post.published and abs(held.published - post.published)
+            if (apart and apart.days > days_off) or held.is_surely_not(post):
                 return False
         return self.is_allowed(post, candidate.id)
 

@@ -7,6 +7,7 @@ from functools import cache
 from heapq import nlargest
 
 from publisher.domain.text import tokenize
+from publisher.readership.derivation.doubles import MAX_DAYS_APART
 from publisher.readership.derivation.matching import (
     MAX_OFFERS,
     USUAL_PUBLISHING_DELAY,
@@ -19,7 +20,9 @@ from publisher.readership.derivation.posts import Post
 MAX_ARTICLE_AGE = timedelta(days=90)
 MAX_POST_AGE = MAX_ARTICLE_AGE + USUAL_PUBLISHING_DELAY
 # The share of two titles' terms that are common to both.
-_MIN_SIMILARITY, _MIN_SIMILARITY_ALONE = 0.3, 0.6
+_MIN_SIMILARITY = 0.3  # if the article is out, and the post's day fits
+_MIN_SIMILARITY_IF_OUT = 0.45
+_MIN_SIMILARITY_ALONE = 0.6
 
 
 def suggest_articles(
@@ -70,8 +73,14 @@ def _choose_posts(candidate: Candidate, unmatched: _Unmatched, pairing: Pairing)
     first, last = candidate.window
     titles, title_keys = set(map(unmatched.terms, candidate.titles)), candidate.title_keys
 
-    def is_possible(post: Post) -> bool:
-        return post.first_seen >= candidate.made and pairing.is_plausible(post, candidate)
+    def is_possible(post: Post, days_off: int = 0) -> bool:
+        return post.first_seen >= candidate.made and pairing.is_plausible(post, candidate, days_off)
+
+    def is_similar_enough(post: Post, similarity: float) -> bool:
+        if similarity >= (_MIN_SIMILARITY_IF_OUT if candidate.out_by else _MIN_SIMILARITY_ALONE):
+            return is_possible(post, MAX_DAYS_APART)
+        fits = bool(post.published and candidate.out_by)
+        return fits and similarity >= _MIN_SIMILARITY and is_possible(post)
 
     similar = []
     for post in unmatched.list_resembling(candidate):
@@ -79,8 +88,9 @@ def _choose_posts(candidate: Candidate, unmatched: _Unmatched, pairing: Pairing)
         timely = day is None or first <= day <= last
         if timely or not title_keys.isdisjoint(post.title_keys):
             similarity = _compare(unmatched.terms(_get_title(post)), titles)
-            least = _MIN_SIMILARITY if day and candidate.out_by else _MIN_SIMILARITY_ALONE
-            if similarity >= least and is_possible(post):
+            # A post with the very title of one that is matched is asked about as its double.
+            is_double = similarity == 1 and not is_possible(post)
+            if not is_double and is_similar_enough(post, similarity):
                 similar.append(((timely, similarity, day or date.min), post))
     if similar:
         return [max(similar, key=lambda pair: pair[0])[1]]
