@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, fields
 from datetime import date, datetime
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, and_, or_, select
 
 from publisher.domain.text import fold
 from publisher.storage.database import Database
@@ -56,8 +56,8 @@ class PostSearch:
                     select(articles.c.id).where(*(_has(articles.c.title, each) for each in typed))
                 )
             )
-            held = (_has(readings.c.title, each) | readings.c.id.in_(ours) for each in typed)
-            query = query.where(*held)
+            held = and_(*(_has(readings.c.title, each) for each in typed))
+            query = query.where(held | readings.c.id.in_(ours))
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
         # Ids first, so that the search reads an index and no whole row.
         ids = self.db.values(query.order_by(*order).slice(only.start, only.stop))

@@ -97,7 +97,7 @@ def find_post_url(post_id: int | None) -> str | None:
     return url_for("read_posts.show", post_id=post_id, **_read_search())  # type: ignore[arg-type]
 
 
-def _report(decided: Decided, message: str) -> FormResult:
+def _offer_undo(decided: Decided, message: str) -> FormResult:
     """Go back to the post, or to the list if the post is gone, and offer to undo the decision."""
     reading = decided.reading
     url = find_post_url(reading.id) or url_for(
@@ -113,7 +113,9 @@ def correct() -> FormResult:
     """Save the count that was typed for a post."""
     post_id, typed = read_number("post") or 0, request.form.get("reads", "")
     decided = correct_count(get_services(), post_id, typed, get_editor())
-    return _report(decided, msg("The count of “{title}” is saved.", title=decided.reading.title))
+    return _offer_undo(
+        decided, msg("The count of “{title}” is saved.", title=decided.reading.title)
+    )
 
 
 @blueprint.post("/posts/<id:post_id>/remove")
@@ -125,8 +127,8 @@ def remove(post_id: int) -> FormResult:
     decided = remove_count(get_services(), post_id, get_editor(), for_good=for_good)
     title = decided.reading.title
     if for_good:
-        return _report(decided, msg("“{title}” is no longer counted.", title=title))
-    return _report(decided, msg("The count of “{title}” is removed.", title=title))
+        return _offer_undo(decided, msg("“{title}” is no longer counted.", title=title))
+    return _offer_undo(decided, msg("The count of “{title}” is removed.", title=title))
 
 
 @blueprint.post("/posts/<id:post_id>/strike")
@@ -137,7 +139,7 @@ def strike(post_id: int) -> FormResult:
     if (reads := request.form.get("figure", type=int)) is None:
         raise BadRequest
     decided = strike_figure(get_services(), post_id, reads, get_editor())
-    return _report(decided, msg("{reads:,} is marked wrong.", reads=reads))
+    return _offer_undo(decided, msg("{reads:,} is marked wrong.", reads=reads))
 
 
 @blueprint.post("/posts/<id:post_id>/match")
@@ -151,7 +153,7 @@ def match(post_id: int) -> FormResult:
     message = msg(
         "Article {article} went out as: {title}", article=article_id, title=decided.reading.title
     )
-    return _report(decided, message)
+    return _offer_undo(decided, message)
 
 
 @blueprint.post("/posts/<id:post_id>/unmatch")
@@ -161,4 +163,4 @@ def unmatch(post_id: int) -> FormResult:
     """Record that a post is not the article that it was matched to."""
     decided = unmatch_post(get_services(), post_id, get_editor())
     message = msg("Kept as the account's history: {title}", title=decided.reading.title)
-    return _report(decided, message)
+    return _offer_undo(decided, message)
