@@ -36,7 +36,7 @@ from publisher.domain.errors import PublisherError
 from publisher.domain.flags import Flag, Report
 from publisher.domain.journal import Journal
 from publisher.domain.parallel import map_in_threads
-from publisher.library.workflows import EntriesInFile
+from publisher.library.journal_file import EntriesInFile
 from publisher.pipeline.agents import AgentFactory
 from publisher.pipeline.judge import check_by_model
 

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from publisher.domain.errors import TransientError as TransientError
     from publisher.domain.posts import Content as Content
     from publisher.library.agents import Agent as Agent
-    from publisher.library.agents import Conversation as Conversation
     from publisher.library.agents import Model as Model
+    from publisher.library.conversations import Conversation as Conversation
     from publisher.library.workflows import Outcome as Outcome
     from publisher.library.workflows import Workflow as Workflow
     from publisher.llm.contract import Usage as Usage
@@ -34,7 +34,7 @@ _MODULES = {
     "Agent": "library.agents",
     "Answer": "agent.loop",
     "Content": "domain.posts",
-    "Conversation": "library.agents",
+    "Conversation": "library.conversations",
     "Doubt": "plugins.authoring",
     "Item": "plugins.authoring",
     "Model": "library.agents",

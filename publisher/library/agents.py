@@ -1,13 +1,8 @@
-"""Agents and conversations."""
+"""Agents and their models."""
 
-import json
 import os
 from collections.abc import Sequence
-from contextvars import ContextVar
 from functools import cached_property
-from hashlib import sha256
-from itertools import count
-from threading import Lock
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -15,18 +10,16 @@ from pydantic import BaseModel, ValidationError
 from publisher.agent.conversation_memory import (
     DEFAULT_MEMORY_TOKENS,
     MIN_MEMORY_TOKENS,
-    SUMMARY_INSTRUCTIONS,
-    ConversationMemory,
-    Notes,
 )
 from publisher.agent.effects import Confirm
-from publisher.agent.errors import AgentFailed, describe_validation_error
+from publisher.agent.errors import describe_validation_error
 from publisher.agent.loop import AgentLimits, AgentLoop, AgentTool, Answer
 from publisher.agent.tools import Tool
 from publisher.config.models import MODEL_VARIABLES, ModelSettings
-from publisher.domain.errors import OutsideError, SettingsError
-from publisher.domain.journal import Journal, to_json
+from publisher.domain.errors import SettingsError
 from publisher.i18n import msg
+from publisher.library.conversations import Conversation
+from publisher.library.step_journal import branch_step_journal
 from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
 from publisher.llm.contract import Sampling
 from publisher.llm.openai_chat import OpenAIChat
@@ -37,43 +30,6 @@ if TYPE_CHECKING:
     T = typing_extensions.TypeVar("T", default=str)
 else:
     T = TypeVar("T")
-
-
-class StepJournal:
-    """A step's journal, which gives each agent run in one attempt a branch of its own."""
-
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._taken: set[str] = set()
-        self._lock = Lock()
-
-    def branch(self, name: str, instructions: str, said: Sequence[str]) -> Journal:
-        """Return the journal branch recorded for these instructions, or else the next free one.
-
-        Threads may arrive in another order when resumed. But instructions may hold the time, and an
-        agent whose instructions have changed must still find its calls.
-        """
-        journal, mark = self._journal, _short_hash(instructions)
-        names = (f"{name} {_short_hash(said)} {number}" for number in count(1))
-        with self._lock:
-            free = []
-            for branch in (each for each in names if each not in self._taken):
-                free.append(branch)
-                recorded = journal.read(f"{branch} instructions")
-                if recorded is None or recorded.data == mark:
-                    break
-            chosen = free[-1] if recorded else free[0]
-            self._taken.add(chosen)
-            # Of this kind, it outlives a retry together with the calls that it leads to.
-            journal.once(f"{chosen} instructions", "effect", str, lambda: mark)
-        return journal.within(chosen)
-
-
-def _short_hash(value: object) -> str:
-    return sha256(repr(value).encode()).hexdigest()[:12]
-
-
-step_journal: ContextVar[StepJournal | None] = ContextVar("step_journal", default=None)
 
 
 class Model:
@@ -130,11 +86,11 @@ class Agent(Generic[T]):
 
         `confirm` is asked before each tool call that needs a yes. Without it, none is made.
         """
-        return self._loop.run(task, journal=_branch_step_journal(self._loop, task), confirm=confirm)
+        return self._loop.run(task, journal=branch_step_journal(self._loop, task), confirm=confirm)
 
     def conversation(
         self, *, confirm: Confirm | None = None, memory_tokens: int = DEFAULT_MEMORY_TOKENS
-    ) -> "Conversation[T]":
+    ) -> Conversation[T]:
         """Start a conversation, whose memory of earlier turns takes at most `memory_tokens`."""
         if memory_tokens < MIN_MEMORY_TOKENS:
             raise ValueError(f"memory_tokens must be at least {MIN_MEMORY_TOKENS}.")
@@ -149,36 +105,3 @@ class Agent(Generic[T]):
         chat = (self._model or Model())._chat
         parts = self._instructions, self._tools, self._output, self._limits, self._sampling
         return AgentLoop(self._name, chat, *parts)
-
-
-class Conversation(Generic[T]):
-    """An exchange with an agent that remembers earlier turns. `Agent.conversation` makes one."""
-
-    def __init__(self, agent: AgentLoop[T], confirm: Confirm | None, tokens: int) -> None:
-        self._agent, self._confirm, self._tokens = agent, confirm, tokens
-        self._memory = ConversationMemory()
-
-    def say(self, text: str) -> Answer[T]:
-        """Send the user's next message, and return the agent's answer."""
-        self._memory = self._memory.compact(self._tokens, self._summarize_turns)
-        earlier, task = self._memory.build_prompt(text)
-        journal = _branch_step_journal(self._agent, *earlier, task)
-        answer = self._agent.run(task, journal=journal, confirm=self._confirm, earlier=earlier)
-        value = to_json(answer.value)
-        said = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        self._memory = self._memory.with_turn(text, said)
-        return answer
-
-    def _summarize_turns(self, turns: str) -> Notes | None:
-        """Have the model summarize earlier turns as notes. Return None if it fails."""
-        summarizer = AgentLoop("notes", self._agent.model, SUMMARY_INSTRUCTIONS, output=Notes)
-        try:
-            return summarizer.run(turns, journal=_branch_step_journal(summarizer, turns)).value
-        except (AgentFailed, OutsideError):
-            return None
-
-
-def _branch_step_journal(agent: AgentLoop[Any], *said: str) -> Journal | None:
-    """Return a journal branch for this agent run, or None outside a workflow's step."""
-    step = step_journal.get()
-    return step.branch(agent.name, agent.instructions, said) if step else None

@@ -1,7 +1,6 @@
 """Runs a program's own graph of functions on the engine, with a journal in a file."""
 
 import inspect
-import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -9,21 +8,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from threading import Lock
 from typing import Any, Literal, TypeVar, cast, get_type_hints, overload
 
-from filelock import FileLock, Timeout
 from pydantic import JsonValue
 
 from publisher.agent.errors import AGENT_FAILURES
-from publisher.domain.errors import Fault, PermanentError, Refused, UsageError
+from publisher.domain.errors import Fault, PermanentError, Refused
 from publisher.domain.journal import EntriesInMemory, Entry, Journal, from_json, to_json
 from publisher.engine.advance import advance_graph
 from publisher.engine.graph import Step, Task
 from publisher.engine.redo import plan_redo
 from publisher.i18n import msg
-from publisher.i18n.stored import dump_json, load_json
-from publisher.library.agents import StepJournal, step_journal
+from publisher.library.journal_file import open_journal_file
+from publisher.library.step_journal import StepJournal, step_journal
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -123,7 +120,7 @@ class Workflow:
         given = {name: to_json(value) for name, value in (inputs or {}).items()}
         steps = [self._build_step(name, each, given) for name, each in self._steps.items()]
         with ExitStack() as held:
-            entries = _open_journal_file(Path(journal), held) if journal else EntriesInMemory()
+            entries = open_journal_file(Path(journal), held) if journal else EntriesInMemory()
             kept = Journal(entries)
             if kept.once(" inputs", "input", dict[str, JsonValue], lambda: given) != given:
                 raise Refused(
@@ -181,58 +178,6 @@ def _call_with_values(function: Callable[..., object], values: Mapping[str, Json
     hints, names = get_type_hints(function), inspect.signature(function).parameters
     given = (name for name in names if name in values)
     return function(**{name: from_json(hints.get(name, Any), values[name]) for name in given})
-
-
-class EntriesInFile(EntriesInMemory):
-    """Journal entries held in memory, and appended to a file so that they survive a crash."""
-
-    def __init__(self, path: Path) -> None:
-        """Load the file's entries, cutting off a last line that a kill left incomplete."""
-        super().__init__()
-        self._path, self._lock = path, Lock()
-        saved = path.read_bytes() if path.exists() else b""
-        *whole, torn = saved.split(b"\n")
-        try:
-            if not b'{"key"'.startswith(torn[:6]):
-                raise ValueError(torn)
-            for record in map(load_json, whole):
-                if record.get("gone"):
-                    super().forget(record["key"])
-                else:
-                    super().write(from_json(Entry, record))
-        except (ValueError, AttributeError):
-            raise UsageError(
-                msg("{path} is not a journal. Name another file.", path=path)
-            ) from None
-        if torn:  # A kill cut the last line short.
-            os.truncate(path, len(saved) - len(torn))
-
-    def write(self, entry: Entry) -> None:
-        """Append an entry to the file, and then keep it in memory."""
-        self._append(to_json(entry))
-        super().write(entry)
-
-    def forget(self, key: str) -> None:
-        """Delete an entry, by appending a line that marks its key as gone."""
-        self._append({"key": key, "gone": True})
-        super().forget(key)
-
-    def _append(self, record: object) -> None:
-        """Append one JSON line to the file, and sync it to disk."""
-        line = dump_json(record) + "\n"
-        with self._lock, self._path.open("ab") as file:
-            file.write(line.encode(errors="backslashreplace"))  # A file's name may not be UTF-8.
-            file.flush()
-            os.fsync(file.fileno())
-
-
-def _open_journal_file(path: Path, held: ExitStack) -> EntriesInFile:
-    """Lock and load a journal file. The lock lasts until `held` is closed."""
-    try:
-        held.enter_context(FileLock(f"{path}.lock", timeout=0))
-    except Timeout:
-        raise Refused(msg("Another program is running on {path}.", path=path)) from None
-    return EntriesInFile(path)
 
 
 def _reset_failed_tasks(steps: Sequence[Step], store: EntriesInMemory) -> None:
