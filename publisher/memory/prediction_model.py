@@ -45,13 +45,19 @@ def predict_reads(
     covariance = _PriorCovariance(traits, sizes)
     # An old article is a noisier witness, and a story that has not been written is none.
     scale = np.pad(np.sqrt(weights), (0, len(stories)))
-    surprises = scale * (np.pad(outcomes, (0, len(stories))) - prior_mean)
-    influence = scale * _solve(lambda x: x + scale * covariance.multiply(scale * x), surprises)
-    expected = (prior_mean + covariance.multiply(influence))[known:]
+    outcomes = np.pad(outcomes, (0, len(stories)))
 
+    def extrapolate(seen: Array) -> Array:
+        """Return what these figures for the past articles imply for the stories."""
+        solved = _solve(lambda x: x + scale * covariance.multiply(scale * x), scale * seen)
+        return covariance.multiply(scale * solved)[known:]
+
+    expected = prior_mean[known:] + extrapolate(outcomes - prior_mean)
+    leads = expected - expected.mean()
+    # Reads alone set the level, or a feed of long headlines would be forecast to flop as a whole.
+    level = extrapolate(outcomes).mean()
     trust = weights.sum() / (weights.sum() + _HALF_TRUSTED_AT)
-    promise = trust * (expected - expected.mean())
-    return list(map(Prediction, (spread * expected).tolist(), promise.tolist()))
+    return list(map(Prediction, (spread * (level + leads)).tolist(), (trust * leads).tolist()))
 
 
 def _solve(multiply: Callable[[Array], Array], target: Array) -> Array:

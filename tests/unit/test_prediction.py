@@ -103,7 +103,7 @@ def test_a_short_title_is_favoured_only_until_reads_show_otherwise():
 
 
 def test_articles_that_all_did_as_usual_predict_the_usual():
-    [predicted] = predict_reads(past("Trains", 1, 30), [StoryTraits("Drones")])
+    [predicted] = predict_reads(past("Trains", 1, 30), [StoryTraits("A much longer headline")])
     assert predicted.score == pytest.approx(0) == predicted.promise
 
 
