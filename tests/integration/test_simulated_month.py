@@ -1,4 +1,4 @@
-"""A month through the real daemon, for two workflows that differ only in having readers."""
+"""A month of one workflow's runs and readers, through the real daemon."""
 
 import math
 import random
@@ -33,7 +33,7 @@ class TopOfTheList(Agents):
         return self.picks(list(parse_stories(chat))[:PICKS])
 
     def writer(self, chat):
-        # Both workflows may write one story on one day, and a row of reads must name only one.
+        # A headline may come round again, and a row of reads must name only one article.
         return super().writer(chat).replace("\n", f", part {next(self.numbers)}\n", 1)
 
 
@@ -56,7 +56,8 @@ def publish_news(news, chance, now):
         news.add(f"{maker} {deed} {subject} in {place}", published=now)
 
 
-def reads_of(article, chance):
+def reads_of(article):
+    chance = random.Random(article.topic.title)  # A run's articles are stored in no fixed order.
     return round(
         400 * (3 if FAVOURITE in article.topic.title else 1) * math.exp(chance.gauss(0, 0.4))
     )
@@ -74,51 +75,47 @@ def test_a_month_of_readers_shifts_the_picks_to_their_subject(home, site, model,
     chance, agents, news = random.Random(1), TopOfTheList(model), NewsFeed(site, headlines=())
     site.serve("/wire.xml", lambda _: rss("Wire", news.entries[-8:]))
     home.use(model)
-    home.settings(timezone="UTC")
-    picked = {"read": [], "control": []}
-    for name in picked:
-        home.workflow(
-            name,
-            language="en",
-            schedule="0 8 * * *",
-            sources=[news.url],
-            topics=PICKS,
-            max_age="12h",
-            steps=["collect", "pick", "write", "deliver"],
-        )
+    home.settings(timezone="UTC", backups=0, weekly_summary=False)
+    steps = ["collect", "pick", "write", "deliver"]
+    alike = {"language": "en", "sources": [news.url], "topics": PICKS, "steps": steps}
+    home.workflow("read", schedule="0 8 * * *", max_age="12h", **alike)
+    home.workflow("control", schedule="0 8 31 3 *", max_age="12h", **alike)  # the last day only
     now = datetime(2026, 3, 1, 9, tzinfo=UTC)
     services = home.services(lambda: now)
     runs, articles = services.store.runs, services.store.articles
-    for name in picked:
+    for name in ("read", "control"):
         schedule.queue_due_run(services, services.home.workflow(name))
 
-    def todays_runs():
-        found = [run for run in runs.latest(None, 2) if run.slot.date() == now.date()]
-        return len(found) == 2 and all(run.finished_at for run in found) and found
+    def wait_for_picks(workflow):
+        def is_over(run):
+            return run.slot.date() == now.date() and run.finished_at
 
+        [run] = wait_for(lambda: list(filter(is_over, runs.latest(workflow, 1))))
+        assert run.status == "done", run.fault
+        return articles.of_run(run.id)
+
+    picked = []
     with serving(services):
         for _ in range(DAYS):
             publish_news(news, chance, now + timedelta(hours=22))
             now += timedelta(days=1)
-            for run in wait_for(todays_runs):
-                assert run.status == "done", run.fault
-                picked[run.workflow].append(articles.of_run(run.id))
+            picked.append(wait_for_picks("read"))
             rows = [
-                ReadsRow(each.title, None, each.created_at.date(), reads_of(each, chance))
-                for yesterdays in picked["read"][-2:-1]
+                ReadsRow(each.title, None, each.created_at.date(), reads_of(each))
+                for yesterdays in picked[-2:-1]
                 for each in yesterdays
             ]
             assert all(each.article_id for each in import_reads(services, "read", rows))
+        control = wait_for_picks("control")
 
-    read, control = (favoured_share(days[15:]) for days in picked.values())
-    print(f"Share of days 16 to 30: {read:.0%} with readers, {control:.0%} without.")
-    assert read >= 0.7
-    assert control <= 0.45
+    assert favoured_share(picked[:4]) <= 0.5  # No reads can be compared yet, and chance is 0.25.
+    assert favoured_share(picked[15:]) >= 0.7
 
     # Not on the last day: once nearly every pick is the favourite, it has become the usual.
     reason = re.compile(r"judging by \d+ articles\. \d+ articles with “robots”")
-    last = next(a for day in picked["read"][::-1] for a in day if reason.search(a.topic.forecast))
+    last = next(a for day in picked[::-1] for a in day if reason.search(a.topic.forecast))
     assert last.topic.forecast in home.run("runs", "show", last.run_id).out
-    assert "played no part" in picked["control"][-1][0].topic.forecast
-    hinted = ["Likely reads" in get_task(chat) for chat in agents.chats("topic")[-2:]]
-    assert sorted(hinted) == [False, True]
+    assert all("played no part" in each.topic.forecast for each in [*picked[3], *control])
+    hinted = ["Likely reads" in get_task(chat) for chat in agents.chats("topic")]
+    assert not any(hinted[:4])
+    assert any(hinted[15:])
