@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from itertools import chain, zip_longest
 from statistics import pstdev
@@ -90,7 +90,12 @@ def load_examples(store: Store, workflow: str, today: date) -> list[TrainingExam
     """Load a workflow's past articles and their reads, as training examples for the forecast."""
     results = store.readership.latest_results(workflow, _MAX_RESULTS)
     topics = store.articles.topics({each.article_id for each in results if each.article_id})
-    return build_examples(results, topics, today)
+    # A view counter's table may name a post only by its address.
+    titles = store.archive.find_missing_titles(workflow)
+    titled = (
+        replace(each, title=title) for each in results if (title := titles.get(each.id, each.title))
+    )
+    return build_examples(titled, topics, today)
 
 
 def rank_stories(

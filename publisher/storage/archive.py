@@ -207,6 +207,16 @@ class Archive:
         own = (r for r in rows if r.url_key in keys or _could_be_on(post.published, r.published))
         return max((row.reads for row in own), default=None)
 
+    def find_missing_titles(self, workflow: str) -> dict[int, str | None]:
+        """Return the archive's title, if any, for each imported reading that has none, by id."""
+        query = (
+            select(readings.c.id, func.min(archive_copies.c.title))
+            .outerjoin(archive_copies, readings.c.url_key == archive_copies.c.url_key)
+            .where(readings.c.workflow == workflow, readings.c.article_id.is_(None))
+            .where(readings.c.title_key.is_(None))
+        )
+        return dict(map(tuple, self.db.rows(query.group_by(readings.c.id))))
+
     def add(self, *copies: PostCopy) -> list[ArchivedPost]:
         """Add posts that belong to no import."""
         with self.db.write() as connection:
