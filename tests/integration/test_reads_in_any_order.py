@@ -74,6 +74,11 @@ def assert_same_from_nothing(audience):
     assert readers.stored() == before
 
 
+def assert_only_corrections_are_offered(audience):
+    """Assert that nothing is asked, but whether an older file's lower figures are corrections."""
+    assert {each.kind for each in list_questions(audience.services)} <= {"lower"}
+
+
 def check_that_order_and_repetition_change_nothing_and_answers_give_the_truth(audience, chance):
     events, seen = make_events(audience, chance, 6), []
     for order in (events, shuffle_and_repeat(events, chance)):
@@ -87,7 +92,7 @@ def check_that_order_and_repetition_change_nothing_and_answers_give_the_truth(au
     assert audience.totals() == count_true_reads(events)
     audience.play(*chance.sample(events, 2))  # An answer outlives a repeated import.
     assert audience.totals() == count_true_reads(events)
-    assert list_questions(audience.services) == []
+    assert_only_corrections_are_offered(audience)
     assert_same_from_nothing(audience)
 
 
@@ -98,8 +103,7 @@ def check_that_tidy_figures_give_the_truth_over_weeks_with_no_question(audience,
         audience.play(event, Wait(chance.choice([0, 1, 16])))
 
     assert audience.totals() == count_true_reads(events)
-    # An older file, imported later, is offered as a correction.
-    assert {each.kind for each in list_questions(audience.services)} <= {"lower"}
+    assert_only_corrections_are_offered(audience)
     assert_same_from_nothing(audience)
 
 

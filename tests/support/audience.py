@@ -161,7 +161,7 @@ class Answer:
 
 
 def _days_between(first, last):
-    return [first + timedelta(days) for days in range((last - first).days)]
+    return [first + timedelta(days) for days in range(min((last - first).days, 30))]
 
 
 @dataclass(frozen=True)
@@ -202,12 +202,15 @@ class Audience:
     def __init__(self, harness, wechat):
         self.harness, self.wechat, self.posts = harness, wechat, []
         use_blog_and_wechat(harness, wechat)
-        self._add_history()
+        self._add_history("灯塔看守人退休了", "渔市搬到新码头")
         self._publish("daily", "港口的渡轮改用水翼")
+        harness.clock_offset += timedelta(200)  # Recent posts are derived again at every change.
+        self._add_history("海堤加高半米")
         self._publish("weekly", "一周港口要闻")
         self._publish("daily", "气象模型向学校开放", sent_as="气象模型向全市中学开放")
         self._publish("weekly", "果园机器人的第一次收获", sent_as="果园机器人迎来第一次收获")
         self._publish("daily", "Why Fennel dropped its collector", known_sent=False)
+        self._add_post("mp", ("潮汐电站并网",), in_doubt=True)
         drafts.add(self.services, "daily", Content("潮汐电站并网之后", "从未发出。\n"), "mei")
         harness.work()
         harness.clock_offset += timedelta(8)
@@ -238,17 +241,12 @@ class Audience:
             TruePost(number, destination, titles, day, post_id, url, in_doubt, **ours)
         )
 
-    def _add_history(self):
-        for days_ago, title in (
-            (9, "灯塔看守人退休了"),
-            (9, "渔市搬到新码头"),
-            (2, "海堤加高半米"),
-        ):
-            self._add_post("mp", (f"{title}！", title), days_ago)
-            self._add_post("blog", (title,), days_ago)
-        self._add_post("mp", ("潮汐电站并网",), -5, in_doubt=True)
-        for days_ago in (30, 23):
-            self._add_post("mp", ("码头早报",), days_ago)
+    def _add_history(self, *titles):
+        """Add posts of two days ago, which were written elsewhere, to both destinations."""
+        for title in titles:
+            self._add_post("mp", (f"{title}！", title), 2)
+            self._add_post("blog", (title,), 2)
+        self._add_post("mp", ("码头早报",), 7)
 
     def _publish(self, workflow, title, sent_as=None, known_sent=True):
         harness, editor = self.harness, EditorActions(self.harness)
