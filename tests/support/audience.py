@@ -120,7 +120,8 @@ class File:
             for post in self.posts
         ]
         destination = self.destination if self.names_destination else None
-        import_reads(audience.services, self.workflow, rows, destination=destination)
+        options = {"destination": destination, "file_name": self.destination}
+        import_reads(audience.services, self.workflow, rows, **options)
 
 
 @dataclass(frozen=True)
@@ -297,7 +298,7 @@ class Audience:
         """Answer as an editor does who knows which post each figure is of."""
         post, choice = self.find_post(question.reading), None
         if question.kind == "destination":
-            choice = {"destination": post.destination}
+            choice = {"destination": question.entry.name}  # The editor knows the file by its name.
         elif post.article_id in [each.id for each in question.articles]:
             choice = {"article_id": post.article_id}
         elif twins := [each for each in question.twins if self.find_post(each) == post]:
