@@ -14,6 +14,7 @@ from publisher.actions.derived_readings import refresh_readings
 from publisher.actions.read_questions import list_questions
 from publisher.actions.readings import restore_entry, undo_entry
 from tests.support.audience import (
+    COLUMN,
     SITES,
     Answer,
     Audience,
@@ -45,6 +46,9 @@ def make_event(audience, chance, *, tidy=False):
     has_links = chance.random() < 0.4
     names_destination = chance.random() < 0.5 or (tidy and not has_links)
     faults = {"days_off": chance.choice([0, 0, 0, 1, None]), "first_titles": chance.random() < 0.3}
+    if faults["days_off"] is None and not (has_links or tidy):
+        # With neither date nor link, not even an editor can tell a column's issues apart.
+        posts = tuple(post for post in posts if post.titles != (COLUMN,))
     return File(
         workflow,
         destination,

@@ -27,6 +27,7 @@ from tests.support.plugins import add_plugin, reopen
 from tests.support.readership import ReadershipActions
 
 SITES = {"daily": ("mp", "blog"), "weekly": ("mp",)}
+COLUMN = "码头早报"  # the title of several posts
 _BLOG = """
 @destination
 class Blog:
@@ -247,7 +248,7 @@ class Audience:
         for title in titles:
             self._add_post("mp", (f"{title}！", title), 2)
             self._add_post("blog", (title,), 2)
-        self._add_post("mp", ("码头早报",), 7)
+        self._add_post("mp", (COLUMN,), 7)
 
     def _publish(self, workflow, title, sent_as=None, known_sent=True):
         harness, editor = self.harness, EditorActions(self.harness)
