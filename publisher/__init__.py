@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from publisher.agent.effects import Proposal as Proposal
     from publisher.agent.loop import Answer as Answer
+    from publisher.agent.thought_log import AgentStep as AgentStep
+    from publisher.agent.thought_log import ThoughtLog as ThoughtLog
     from publisher.agent.tools import Tool as Tool
     from publisher.agent.tools import tool as tool
     from publisher.domain.errors import PermanentError as PermanentError
@@ -13,8 +15,8 @@ if TYPE_CHECKING:
     from publisher.domain.errors import TransientError as TransientError
     from publisher.domain.posts import Content as Content
     from publisher.library.agents import Agent as Agent
-    from publisher.library.agents import Model as Model
     from publisher.library.conversations import Conversation as Conversation
+    from publisher.library.models import Model as Model
     from publisher.library.workflows import Outcome as Outcome
     from publisher.library.workflows import Workflow as Workflow
     from publisher.llm.contract import Usage as Usage
@@ -32,12 +34,13 @@ if TYPE_CHECKING:
 # Each is imported on first use, so that the command starts quickly.
 _MODULES = {
     "Agent": "library.agents",
+    "AgentStep": "agent.thought_log",
     "Answer": "agent.loop",
     "Content": "domain.posts",
     "Conversation": "library.conversations",
     "Doubt": "plugins.authoring",
     "Item": "plugins.authoring",
-    "Model": "library.agents",
+    "Model": "library.models",
     "Options": "plugins.authoring",
     "Outcome": "library.workflows",
     "PermanentError": "domain.errors",
@@ -45,6 +48,7 @@ _MODULES = {
     "Proposal": "agent.effects",
     "PublisherError": "domain.errors",
     "Reads": "plugins.authoring",
+    "ThoughtLog": "agent.thought_log",
     "Tool": "agent.tools",
     "TransientError": "domain.errors",
     "Usage": "llm.contract",

@@ -9,18 +9,20 @@ from publisher.agent.effects import Confirm
 from publisher.agent.errors import AgentFailed, SoftValidationError, describe_validation_error
 from publisher.agent.history import History
 from publisher.agent.structured_output import is_json_output, parse_answer, with_output_schema
+from publisher.agent.thought_log import ThoughtLog
 from publisher.agent.tools import CallContext, Tool, ToolOptions, ToolResult, ToolRunner
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Entry, Journal
 from publisher.domain.labels import format_label
 from publisher.domain.secrets import mask_known
 from publisher.domain.text import strip_controls
-from publisher.i18n import msg
+from publisher.i18n import Text, msg
 from publisher.llm.contract import (
     ChatModel,
     ChatRequest,
     Completion,
     Sampling,
+    SharedModel,
     Usage,
     estimate_tokens,
 )
@@ -53,10 +55,12 @@ class AgentLimits:
 
 @dataclass(frozen=True)
 class Answer(Generic[T]):
-    """An agent's final value, with the tokens and cost that it took."""
+    """An agent's final value, with its tokens and cost, and the steps that led to it."""
 
     value: T
     usage: Usage
+    # The library fills it in. A home reads the same steps from the journal when they are wanted.
+    steps: ThoughtLog = field(default_factory=ThoughtLog, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,7 @@ class Prompt:
     instructions: str
     task: str
     earlier: tuple[str, ...] = ()  # questions and their answers, by turns
+    restart_reason: Text = ""  # why the attempt before this one was given up
 
 
 @dataclass(frozen=True)
@@ -123,7 +128,10 @@ class AgentLoop(Generic[T]):
         texts = (with_output_schema(self.instructions, self.output), task, *earlier)
         instructions, task, *earlier = (mask_known(strip_controls(text)) for text in texts)
         prompt = Prompt(self.name, instructions, task, tuple(earlier))
-        conversation = _AgentAttempt(self, prompt, call_context, check)
+        notes, agent = _TurnNotes(), self
+        if isinstance(self.model, SharedModel):
+            agent = replace(self, model=self.model.start_run(notes.add))
+        conversation = _AgentAttempt(agent, prompt, call_context, check, notes)
         final = {"limit"}
         for number in range(1, self.limits.restarts + 1):
             try:
@@ -133,12 +141,13 @@ class AgentLoop(Generic[T]):
                     raise
                 if error.kind == "bad_answer":  # Whole answers cost far more than a loop's turns.
                     final.add(error.kind)
+                prompt = replace(prompt, restart_reason=str(error))
             # A model imitates its own bad turns, so a clean start does better than more repairs.
             previous = conversation
             fresh_context = replace(
                 call_context, journal=call_context.journal.within(f"restart {number}")
             )
-            conversation = _AgentAttempt(self, prompt, fresh_context, check)
+            conversation = _AgentAttempt(agent, prompt, fresh_context, check, notes)
             conversation.usage, conversation.seconds = previous.usage, previous.seconds
         return conversation.run()
 
@@ -152,6 +161,25 @@ def read_last_turn(journal: Journal) -> Entry:
     return turn
 
 
+class _TurnNotes:
+    """Takes a shared model's notes, such as of a fallback, and records each once in a run."""
+
+    def __init__(self) -> None:
+        self._messages: dict[str, str] = {}
+        self._recorded = 0
+
+    def add(self, name: str, message: str) -> None:
+        """Keep a note, unless the run already has one of this name."""
+        self._messages.setdefault(name, message)
+
+    def record(self, journal: Journal, turn: str) -> None:
+        """Record the new notes beside a turn, where the thought log finds them."""
+        names = (f"{turn} note {number}" for number in count(1))
+        for message in list(self._messages.values())[self._recorded :]:
+            journal.note(next(name for name in names if not journal.read(name)), message)
+        self._recorded = len(self._messages)
+
+
 class _AgentAttempt(Generic[T]):
     """One exchange between an agent and its model, from the prompt to an answer or a failure."""
 
@@ -161,8 +189,10 @@ class _AgentAttempt(Generic[T]):
         new_prompt: Prompt,
         call_context: CallContext,
         check: Callable[[T], None] | None,
+        notes: _TurnNotes,
     ) -> None:
         self.agent = agent
+        self.notes = notes
         self.journal = journal = call_context.journal
         self.check = check
         self.calls = ToolRunner(agent.name, agent.tools, call_context)
@@ -192,7 +222,14 @@ class _AgentAttempt(Generic[T]):
         """Get the model's next reply, or replay it from the journal, and add it to the history."""
         name = f"turn {turn}"
         self.history.begin_turn(name)
-        completion = self.journal.once(name, "turn", Completion, self._query_model)
+
+        def ask() -> Completion:
+            try:
+                return self._query_model()
+            finally:
+                self.notes.record(self.journal, name)
+
+        completion = self.journal.once(name, "turn", Completion, ask)
         self.usage += completion.usage
         self.seconds += self._duration(name)
         self.history.add(completion.to_history_message())

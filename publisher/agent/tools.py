@@ -46,6 +46,7 @@ class ToolResult:
     arguments: str
     result: str
     failed: bool
+    confirmed: bool = False  # a person agreed to it
 
 
 def run_in_background(work: Callable[[], R]) -> Future[R]:
@@ -168,7 +169,8 @@ class Tool(Generic[P, R]):
             except CallRefused as reason:
                 return self._failure(arguments, str(reason))
             id_argument = {"request_id": request_id} if self._takes_request_id else {}
-            return self._call_function(arguments, given | id_argument)
+            result = self._call_function(arguments, given | id_argument)
+            return replace(result, confirmed=tool_options.confirm)
 
         with call_context.side_effect_lock:
             return journal.once("result", "effect result", ToolResult, work)

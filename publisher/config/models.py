@@ -96,6 +96,7 @@ class ModelSettings(Section):
         default_factory=dict
     )
     _section: str | None = PrivateAttr(None)  # in publisher.yaml; None if set by variables
+    _arguments: tuple[str, ...] = PrivateAttr(())  # of the library's `Model`, that set it
 
     @field_validator("extra_body")
     @classmethod
@@ -111,8 +112,17 @@ class ModelSettings(Section):
         copy._section = section
         return copy
 
+    def with_arguments(self, *names: str) -> Self:
+        """Return a copy that knows that these arguments of the library's `Model` set it, too."""
+        copy = self.model_copy()
+        copy._arguments = (*names, *self._arguments)
+        return copy
+
     def locate_setting(self, key: str) -> str:
-        """Name the variable, or the key in `publisher.yaml`, where a person changes a setting."""
+        """Name the variable, argument or key in `publisher.yaml` that changes a setting."""
+        names = ("fallbacks", "name") if key == "model" else (key,)
+        if argument := next((name for name in names if name in self._arguments), None):
+            return msg("{argument} in Model(…)", argument=argument)
         if self._section:
             place: str = msg("{key} in publisher.yaml", key=f"{self._section}.{key}")
         else:

@@ -1,9 +1,14 @@
 """Every error that a user can be shown. Messages say what failed, where, and what to do."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from publisher.domain.secrets import redact_error
 from publisher.i18n import Text, msg
+
+if TYPE_CHECKING:
+    from publisher.agent.thought_log import ThoughtLog
 
 
 class PublisherError(Exception):
@@ -15,6 +20,13 @@ class PublisherError(Exception):
         super().__init__(redact_error(message))
         if kind:
             self.kind = kind
+
+    @cached_property
+    def steps(self) -> "ThoughtLog":
+        """What a library agent did before it failed with this error. Otherwise it is empty."""
+        from publisher.agent.thought_log import ThoughtLog
+
+        return ThoughtLog()
 
 
 class UsageError(PublisherError):

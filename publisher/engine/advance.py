@@ -10,6 +10,7 @@ from datetime import datetime
 from structlog.contextvars import bind_contextvars
 
 from publisher.domain.errors import Fault, PublisherError, StorageError, TransientError
+from publisher.domain.events import log_event
 from publisher.domain.journal import (
     Entry,
     EntryStore,
@@ -23,8 +24,6 @@ from publisher.engine.board import ReadyTask, TaskBoard
 from publisher.engine.graph import GraphResult, Halt, Step, Task, TaskState, Wait, parse_task_state
 
 _MAX_THREADS = 64
-# Not structlog: in a program that has not set it up, it prints, local variables and all.
-log = logging.getLogger("publisher")
 
 
 def advance_graph(
@@ -95,7 +94,7 @@ def attempt_task(journal: Journal, name: str, work: Callable[[Journal], JsonValu
     retries = parse_task_state(before).retries
     started = journal.write(name, "started", TaskState(retries=retries)).started_at
     bind_contextvars(step=name.partition("/")[0], task=name)
-    log.info("step.started")
+    log_event("step.started", task=name)
     tracker = _ProgressTracker(journal.store)
     try:
         kind, state = (
@@ -110,16 +109,16 @@ def attempt_task(journal: Journal, name: str, work: Callable[[Journal], JsonValu
         kind, state = "waiting", TaskState(None, fault, wait.until, retries)
     except StorageError:  # No fault of the task's, which stays open.
         raise
-    except Exception as error:  # The run's boundary: one task's failure must not end the others.
+    except Exception as error:  # noqa: BLE001  (one task's failure must not end the others)
         if not isinstance(error, PublisherError):
-            log.exception("step.crashed")
+            log_event("step.crashed", logging.ERROR, task=name)
         kind, state = _state_after_error(
             error, 0 if tracker.progressed else retries, journal.clock()
         )
     entry = journal.write(name, kind, state, before.started_at if before else started)
     seconds = round((entry.finished_at - started).total_seconds(), 3)
     problem = state.fault and state.fault.message
-    log.info("step.%s", kind, extra={"seconds": seconds, "error": problem})
+    log_event(f"step.{kind}", task=name, seconds=seconds, error=problem)
     return entry
 
 

@@ -21,7 +21,6 @@ _CONTEXT: list[Any] = [
     structlog.processors.TimeStamper(fmt="iso", key="at"),
     structlog.processors.format_exc_info,
 ]
-_EXTRAS = structlog.stdlib.ExtraAdder(["seconds", "error"])
 _handlers: dict[str, logging.Handler] = {}
 
 
@@ -70,11 +69,19 @@ def _install_handler(name: str, handler: logging.Handler, level: int) -> None:
     handler.setLevel(level)
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
-            processor=_format_line, foreign_pre_chain=[_EXTRAS, *_CONTEXT]
+            processor=_format_line, foreign_pre_chain=[_add_event_fields, *_CONTEXT]
         )
     )
     _handlers[name] = handler
     logging.getLogger().handlers = list(_handlers.values())
+
+
+def _add_event_fields(_logger: object, _method: str, record: Any) -> Any:
+    """Give a record made by `log_event` its bare event, and a key for each of its fields."""
+    source = record["_record"]
+    if source.name == "publisher" and hasattr(source, "fields"):
+        record.update(source.fields, event=source.event)
+    return record
 
 
 def _format_line(_logger: object, _method: str, record: Any) -> str:

@@ -1,28 +1,34 @@
-"""Agents and their models."""
+"""The agents that a program makes."""
 
-import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from publisher.agent.conversation_memory import (
     DEFAULT_MEMORY_TOKENS,
     MIN_MEMORY_TOKENS,
 )
 from publisher.agent.effects import Confirm
-from publisher.agent.errors import describe_validation_error
+from publisher.agent.journal_steps import read_steps, watch_steps
 from publisher.agent.loop import AgentLimits, AgentLoop, AgentTool, Answer
+from publisher.agent.thought_log import OnStep
 from publisher.agent.tools import Tool
-from publisher.config.models import MODEL_VARIABLES, ModelSettings
-from publisher.domain.errors import SettingsError
-from publisher.i18n import msg
+from publisher.library.arguments import (
+    describe_value,
+    require_callback,
+    require_list,
+    require_message,
+    require_number,
+    require_text,
+    wrong_type,
+)
 from publisher.library.conversations import Conversation
+from publisher.library.models import Model
 from publisher.library.step_journal import branch_step_journal
-from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
 from publisher.llm.contract import Sampling
-from publisher.llm.openai_chat import OpenAIChat
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -30,30 +36,6 @@ if TYPE_CHECKING:
     T = typing_extensions.TypeVar("T", default=str)
 else:
     T = TypeVar("T")
-
-
-class Model:
-    """An OpenAI-compatible model. Any argument left out is read from the LLM_ variables."""
-
-    def __init__(
-        self, name: str | None = None, *, base_url: str | None = None, api_key: str | None = None
-    ) -> None:
-        found = {
-            key: os.environ.get(variable, "").strip() for key, variable in MODEL_VARIABLES.items()
-        }
-        if base_url and base_url.rstrip("/") != found["base_url"].rstrip("/"):
-            found["api_key"] = ""  # One provider's key is never sent to another.
-        given = {"model": name, "base_url": base_url, "api_key": api_key}
-        settings = {key: given[key] or found[key] or None for key in given}
-        if not settings["model"]:
-            raise SettingsError(msg("No model is named. Set LLM_MODEL, or pass model=Model(…)."))
-        try:
-            self._settings = ModelSettings.model_validate(settings)
-        except ValidationError as error:
-            raise SettingsError(
-                msg("The model's {problem}", problem=describe_validation_error(error))
-            ) from None
-        self._chat = AdaptiveModel(OpenAIChat(self._settings), self._settings, InMemoryCache())
 
 
 class Agent(Generic[T]):
@@ -69,24 +51,44 @@ class Agent(Generic[T]):
         name: str = "agent",
         tools: Sequence[Tool[..., Any]] = (),
         output: type[T] | None = None,
-        model: Model | None = None,
+        model: Model | str | None = None,
         max_rounds: int = 8,
         temperature: float | None = None,
     ) -> None:
-        if plain := [each for each in tools if not isinstance(each, Tool)]:
-            raise TypeError(f"{plain[0]!r} is no tool. Put @tool on it, or use agent.as_tool().")
+        require_text("instructions", instructions)
+        require_text("name", name)
+        require_list("tools", tools, "[my_tool]")
+        require_number("max_rounds", max_rounds, 1)
+        require_number("temperature", temperature or 0, 0, whole=False)
         if output not in (None, str) and BaseModel not in getattr(output, "__mro__", ()):
-            raise TypeError(f"output must be a pydantic model, not {output!r}.")
+            advice = "Pass a subclass of BaseModel, with a field for each thing that you want."
+            raise wrong_type("output", "a pydantic model", output, advice)
+        if not isinstance(model, Model | str | None):
+            raise wrong_type("model", "a Model or a model's name", model)
         self._instructions, self._name, self._tools = instructions, name, tuple(tools)
+        for each in self._tools:
+            if not isinstance(each, Tool):
+                raise TypeError(
+                    f"In tools, {describe_value(each)} is no tool. "
+                    "Put @tool on a function, or use agent.as_tool()."
+                )
         self._output, self._model = output, model
         self._limits, self._sampling = AgentLimits(max_rounds, restarts=1), Sampling(temperature)
 
-    def run(self, task: str, *, confirm: Confirm | None = None) -> Answer[T]:
+    def run(
+        self, task: str, *, confirm: Confirm | None = None, on_step: OnStep | None = None
+    ) -> Answer[T]:
         """Run the agent on one task, and return its answer.
 
         `confirm` is asked before each tool call that needs a yes. Without it, none is made.
+        `on_step` is given each step as it ends; if it raises, that is logged and the run goes on.
         """
-        return self._loop.run(task, journal=branch_step_journal(self._loop, task), confirm=confirm)
+        require_message("task", task)
+        require_callback("confirm", confirm)
+        require_callback("on_step", on_step)
+        with watch_steps(branch_step_journal(self._loop, task), on_step) as journal:
+            answer = self._loop.run(task, journal=journal, confirm=confirm)
+        return replace(answer, steps=read_steps(journal))
 
     def conversation(
         self, *, confirm: Confirm | None = None, memory_tokens: int = DEFAULT_MEMORY_TOKENS
@@ -98,10 +100,11 @@ class Agent(Generic[T]):
 
     def as_tool(self, description: str) -> Tool[..., T]:
         """Wrap this agent as a tool, named after it, that another agent can hand tasks to."""
+        require_text("description", description)
         return AgentTool(self._loop, description)
 
     @cached_property
     def _loop(self) -> AgentLoop[T]:
-        chat = (self._model or Model())._chat
+        model = self._model if isinstance(self._model, Model) else Model(self._model)
         parts = self._instructions, self._tools, self._output, self._limits, self._sampling
-        return AgentLoop(self._name, chat, *parts)
+        return AgentLoop(self._name, model._chat, *parts)

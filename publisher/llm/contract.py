@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from publisher.domain.text import HAN
 
@@ -167,6 +167,14 @@ class ChatModel(Protocol):
 
         It is safe to call from many threads. Failures are `OutsideError`s.
         """
+
+
+@runtime_checkable
+class SharedModel(Protocol):
+    """A chat model that many runs share, though each must keep its own place among fallbacks."""
+
+    def start_run(self, note: Callable[[str, str], None]) -> ChatModel:
+        """Return the model for one run. `note` is as `Journal.note`."""
 
 
 def estimate_tokens(value: object) -> int:

@@ -3,15 +3,56 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
+from threading import Lock
+from typing import Protocol
 
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
+from publisher.domain.sources import Breaker
+from publisher.domain.time import Clock, system_clock
 from publisher.i18n import join, msg
 from publisher.llm.contract import ChatModel, ChatRequest, Completion
-from publisher.storage.key_values import Breakers
 
 # These are about one request, and say nothing of the model's health.
 _ABOUT_THE_REQUEST = ("content_filter", "context", "no_tools", "permanent")
+
+
+class BreakerStore(Protocol):
+    """Keeps each model's circuit breaker. `settings` is a hash of the model's settings."""
+
+    def get_if_open(self, service: str, settings: str) -> Breaker | None:
+        """Return the breaker if it is open, or else None."""
+
+    def record_failure(self, service: str, settings: str, error: Exception) -> None:
+        """Count a failure, unless the breaker is open already."""
+
+    def record_success(self, service: str) -> None:
+        """Reset the breaker."""
+
+
+@dataclass
+class BreakersInMemory:
+    """A `BreakerStore` for a program that has no database."""
+
+    clock: Clock = system_clock
+    _breakers: dict[str, Breaker] = field(default_factory=dict)
+    _lock: Lock = field(default_factory=Lock)
+
+    def get_if_open(self, service: str, settings: str) -> Breaker | None:
+        """Return the breaker if it is open, or else None."""
+        breaker = self._breakers.get(service, Breaker())
+        return breaker if breaker.is_open(self.clock(), settings, force=False) else None
+
+    def record_failure(self, service: str, settings: str, error: Exception) -> None:
+        """Count a failure, unless the breaker is open already."""
+        with self._lock:
+            if not self.get_if_open(service, settings):
+                before = self._breakers.get(service, Breaker())
+                self._breakers[service] = before.after_failure(error, self.clock(), settings)
+
+    def record_success(self, service: str) -> None:
+        """Reset the breaker."""
+        self._breakers.pop(service, None)
 
 
 @dataclass(frozen=True)
@@ -44,7 +85,7 @@ class FallbackChain:
     """
 
     links: Sequence[ChainLink]
-    breakers: Breakers
+    breakers: BreakerStore
     note: Callable[[str, str], None]  # as `Journal.note`
     _failed: dict[str, str] = field(default_factory=dict)
     _answering: ChainLink | None = None

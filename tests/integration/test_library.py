@@ -308,5 +308,7 @@ def test_a_workflow_prints_nothing_and_logs_no_local_variable(capsys, caplog):
         workflow.run({"card": "4111" * 4})
 
     assert capsys.readouterr().out == ""
-    assert caplog.messages == ["step.started", "step.crashed", "step.failed"]
+    started, crashed, failed = caplog.messages
+    assert (started, crashed) == ('step.started task="pay"', 'step.crashed task="pay"')
+    assert re.fullmatch(r'step.failed task="pay" seconds=[\d.]+ error="KeyError: .+"', failed)
     assert "declined" in caplog.text and "41114111" not in caplog.text

@@ -1,0 +1,74 @@
+"""Checks what a program passes to the library, so that a mistake is named where it is made."""
+
+import inspect
+import math
+from collections.abc import Iterable, Mapping
+from reprlib import repr as short_repr
+
+
+def describe_value(value: object) -> str:
+    """Name a wrong value in a few words. A long one may be private, so only its type is given."""
+    if value is None or isinstance(value, type):
+        return f"the class {value.__name__}" if value else "None"
+    if isinstance(value, bool | int | float):
+        return short_repr(value)
+    if inspect.isroutine(value):
+        return f"the function {value.__name__}"
+    name = type(value).__name__
+    return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
+
+
+def wrong_type(name: str, wanted: str, value: object, advice: str = "") -> TypeError:
+    """Build the error for an argument of the wrong type."""
+    return TypeError(f"{name} must be {wanted}, not {describe_value(value)}. {advice}".strip())
+
+
+def require_text(name: str, value: object, advice: str = "") -> None:
+    """Raise TypeError unless the value is a string."""
+    if not isinstance(value, str):
+        raise wrong_type(name, "a string", value, advice)
+
+
+def require_message(name: str, value: object) -> None:
+    """Raise unless the value is a string with something in it, which a model can be sent."""
+    advice = ""
+    if isinstance(value, list | tuple):
+        advice = "For several messages, use agent.conversation() and say() each of the user's."
+    elif isinstance(value, Mapping) or hasattr(value, "model_dump_json"):
+        advice = "Write data out as text first, such as with json.dumps() or model_dump_json()."
+    require_text(name, value, advice)
+    if not str(value).strip():
+        raise ValueError(f"{name} is empty.")
+
+
+def require_callback(name: str, value: object) -> None:
+    """Raise TypeError unless the value is None, or a plain function of one argument."""
+    if value is None:
+        return
+    if not callable(value):
+        raise wrong_type(name, "a function of one argument", value)
+    # Nobody would await it, and as an answer to `confirm` its coroutine would pass for a yes.
+    if any(map(inspect.iscoroutinefunction, (value, type(value).__call__))):
+        raise TypeError(f"{name} must be a plain function, not async.")
+    try:
+        inspect.signature(value).bind(None)
+    except TypeError:
+        raise TypeError(f"{name} must be a function of one argument.") from None
+    except ValueError:  # Some built-in functions have no signature.
+        return
+
+
+def require_number(name: str, value: object, minimum: float, *, whole: bool = True) -> None:
+    """Raise unless the value is a number of at least `minimum`."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise wrong_type(name, "a number", value)
+    if whole and not isinstance(value, int):
+        raise wrong_type(name, "a whole number", value)
+    if not minimum <= value < math.inf:
+        raise ValueError(f"{name} must be at least {minimum}.")
+
+
+def require_list(name: str, value: object, example: str) -> None:
+    """Raise TypeError unless the value holds several things, as a list or a tuple does."""
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+        raise wrong_type(name, "a list", value, f"Write {name}={example}.")
