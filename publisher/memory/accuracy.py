@@ -16,7 +16,7 @@ from publisher.storage.predictions import PredictedArticle
 from publisher.storage.store import Store
 
 MIN_ARTICLES, MAX_ARTICLES = 30, 300
-_USEFUL_CORRELATION = 0.25  # what a useful predictor would reach, if stories were picked at random
+_USEFUL_CORRELATION = 0.2  # what a useful predictor would reach, if stories were picked at random
 _CLEAR_EVIDENCE = 2  # either way; the gap between the two keeps the verdict from flapping
 _MAX_EVIDENCE = 3  # either way, so that a long record does not hide a change
 _RANGE_ARTICLES = MIN_ARTICLES

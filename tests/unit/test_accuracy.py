@@ -45,7 +45,7 @@ def test_a_runaway_hit_changes_neither_the_verdict_nor_the_ratio():
 def test_unclear_evidence_changes_nothing_either_way():
     alike = [replace(each, predicted=1.5) for each in make_articles(40, 0)]
     assert (judge(alike).verdict, judge(alike).steers) == (Verdict.UNCLEAR, True)
-    assert "Roughly 70 more articles" in judge(alike).describe()
+    assert "Roughly 100 more articles" in judge(alike).describe()
     assert judge(alike, steered=False).verdict is Verdict.SET_ASIDE
 
 
