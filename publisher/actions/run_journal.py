@@ -1,10 +1,11 @@
 """Reads a run's journal back: its tasks, what happened in each, and its steps' outputs."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from publisher.agent.journal_steps import parse_steps
+from publisher.agent.thought_log import ThoughtLog
 from publisher.app import Services
 from publisher.config.step_kinds import PLAIN_DATA
 from publisher.config.step_settings import StepSettings
@@ -13,35 +14,8 @@ from publisher.domain.journal import Entry, JsonValue, from_json
 from publisher.domain.runs import Run
 from publisher.domain.text import one_line
 from publisher.engine.graph import group_by_task, parse_task_state
-from publisher.llm.contract import Completion, Usage
+from publisher.llm.contract import Usage
 from publisher.runs.snapshot import Snapshot
-
-PROMPT_TEXTS = ("instructions", "task")
-TEXTS = (*PROMPT_TEXTS, "reasoning", "text", "arguments", "result")
-
-
-@dataclass(frozen=True)
-class TaskEvent:
-    """A prompt, model turn, tool call, note, or anything else that a task recorded."""
-
-    entry: Entry
-    name: str  # its path within the task
-    details: Mapping[str, Any]
-    usage: Usage
-
-    @property
-    def branch(self) -> str:
-        """The event's path within its task, without the last part."""
-        return self.name.rpartition("/")[0]
-
-    @property
-    def texts(self) -> dict[str, str]:
-        """The event's long texts, such as its prompt, reply or tool result, by name."""
-        found = {name: self.details[name] for name in TEXTS if self.details.get(name)}
-        return {
-            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            for name, value in found.items()
-        }
 
 
 @dataclass(frozen=True)
@@ -51,7 +25,7 @@ class TaskRecord:
     entry: Entry
     title: str | None
     fault: Fault | None
-    events: list[TaskEvent]
+    events: ThoughtLog
 
     @property
     def step(self) -> str:
@@ -61,7 +35,7 @@ class TaskRecord:
     @property
     def usage(self) -> Usage:
         """The tokens and cost of all the task's events."""
-        return sum((each.usage for each in self.events), Usage())
+        return self.events.usage
 
 
 def build_timeline(entries: Sequence[Entry]) -> list[TaskRecord]:
@@ -72,15 +46,10 @@ def build_timeline(entries: Sequence[Entry]) -> list[TaskRecord]:
             task,
             titles.get(task.key.partition("/")[2]),
             parse_task_state(task).fault,
-            parse_events(recorded, task.key),
+            parse_steps(recorded, task.key),
         )
         for task, recorded in group_by_task(entries)
     ]
-
-
-def parse_events(entries: Sequence[Entry], within: str) -> list[TaskEvent]:
-    """Convert journal entries to events, named by their paths under the key `within`."""
-    return [_parse_event(entry, entry.key.removeprefix(f"{within}/")) for entry in entries]
 
 
 def read_topic_titles(entries: Sequence[Entry]) -> dict[str, str]:
@@ -95,18 +64,6 @@ def read_topic_titles(entries: Sequence[Entry]) -> dict[str, str]:
         for topic in (output if isinstance(output, list) else ())
         if isinstance(topic, dict) and topic.get("key") and "title" in topic
     }
-
-
-def _parse_event(entry: Entry, name: str) -> TaskEvent:
-    """Convert one journal entry to an event, with its token usage if it is a model turn."""
-    if entry.kind == "turn":
-        turn = from_json(Completion, entry.data)
-        reply = {"model": turn.model, "reasoning": turn.reasoning or None, "text": turn.text}
-        spent = vars(turn.usage) | {"tokens": turn.usage.tokens}
-        return TaskEvent(entry, name, reply | spent, turn.usage)
-    data = entry.data if isinstance(entry.data, dict) else {"text": entry.data}
-    named = {"tool" if key == "name" else key: value for key, value in data.items()}
-    return TaskEvent(entry, name, named, Usage())
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,7 @@ def format_fragment(steps: Sequence["AgentStep"], *, full: bool, language: str) 
     return Html(listed and f"<style>{STYLE}</style>\n{listed}")
 
 
-def format_html(steps: Sequence["AgentStep"], show: ShowAsHtml, *, full: bool) -> Html:
+def format_html(steps: Sequence["AgentStep"], show: ShowAsHtml, *, full: bool = False) -> Html:
     """Format steps as a list, for a page that has `STYLE`. It is empty if none has any text."""
 
     def element(tag: str, text: str, name: str = "") -> str:

@@ -6,10 +6,11 @@ from typing import Literal
 
 import structlog
 
-from publisher.actions.run_journal import TaskEvent, parse_events
 from publisher.agent.conversation_memory import SUMMARY_INSTRUCTIONS, ConversationMemory, Notes
 from publisher.agent.errors import AgentFailed
+from publisher.agent.journal_steps import parse_steps
 from publisher.agent.loop import AgentLoop
+from publisher.agent.thought_log import AgentStep, ThoughtLog
 from publisher.agent.tools import run_in_background
 from publisher.app import Services
 from publisher.assistant.privacy import mask_private_data
@@ -51,7 +52,6 @@ period that you used. null means unknown, not zero. If the tools do not say, say
 run or reject a draft, propose it with its tool, and never say that it has been done.
 - Decline to give out keys, passwords, logins, phone or ID numbers, or e-mail addresses. \
 They reach you as [hidden]; do not guess them."""
-_SAFE_UNMASKED = ("instructions", "result")  # our own words, and what the tools have already masked
 _DECISION_LABELS = {None: "not confirmed", "accepted": "confirmed", "done": "confirmed and done"}
 
 log = structlog.get_logger()
@@ -129,22 +129,25 @@ def resume_desk_questions(services: Services) -> None:
             run_in_background(partial(answer_question, services, Asker("desk", name), exchange))
 
 
-def read_reasoning(services: Services, exchange: Exchange) -> list[TaskEvent]:
+def read_reasoning(services: Services, exchange: Exchange) -> ThoughtLog:
     """Return the prompts, model turns and tool calls behind an answer, with private data masked.
 
     A model's own words are stored as they came, so they are masked here.
     """
-
-    def mask_event(each: TaskEvent) -> TaskEvent:
-        texts = {
-            name: mask_private_data(text)
-            for name, text in each.texts.items()
-            if name not in _SAFE_UNMASKED
-        }
-        return replace(each, details={**each.details, **texts})
-
     entries = services.store.conversations.entries(exchange.id)
-    return list(map(mask_event, parse_events(entries, "assistant")))
+    return ThoughtLog(map(_mask_step, parse_steps(entries, "assistant")))
+
+
+def _mask_step(step: AgentStep) -> AgentStep:
+    """Mask private data in a step. The instructions are ours, and tools mask their own results."""
+    return replace(
+        step,
+        task=mask_private_data(step.task),
+        reasoning=mask_private_data(step.reasoning),
+        text=mask_private_data(step.text),
+        arguments=mask_private_data(step.arguments),
+        calls=tuple(replace(c, arguments=mask_private_data(c.arguments)) for c in step.calls),
+    )
 
 
 def _run_agent(services: Services, asker: Asker, exchange: Exchange) -> None:

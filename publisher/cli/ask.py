@@ -21,12 +21,11 @@ from publisher.cli.article_views import article_to_json, format_article, raise_f
 from publisher.cli.home import get_editor_name, open_home, read_home
 from publisher.cli.invocation import ID, Invocation, confirm, pass_invocation
 from publisher.cli.run_views import print_next_step, raise_for_runs
-from publisher.cli.runs import event_to_json, print_event
+from publisher.cli.runs import event_to_json, print_events
 from publisher.cli.waiting import send_news_afterwards, wait_for_run, wait_for_work
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.exchanges import Exchange, RejectProposal
 from publisher.i18n import msg
-from publisher.llm.contract import Usage
 
 
 @click.command()
@@ -105,7 +104,7 @@ def _answer_and_print(
     """Have the assistant answer a stored question, print that, and offer any action it proposes."""
     exchange = answer_question(services, asker, question)
     events, proposal = read_reasoning(services, exchange), exchange.proposal
-    usage = sum((each.usage for each in events), Usage())
+    usage = events.usage
     invocation.result = {
         "id": str(exchange.id),
         "question": exchange.question,
@@ -115,9 +114,8 @@ def _answer_and_print(
         "cost": usage.cost,
         "events": list(map(event_to_json, events)),
     }
-    for each in events if reasoning else ():
-        if each.entry.kind != "prompt":
-            print_event(invocation, each, full=True)
+    if reasoning:
+        print_events(invocation, [each for each in events if each.kind != "prompt"], full=True)
     if exchange.fault:
         error = UsageError if exchange.fault.kind == "settings" else PublisherError
         raise error(exchange.fault.message, kind=exchange.fault.kind)

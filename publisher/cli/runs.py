@@ -8,14 +8,13 @@ from typing import Any, NoReturn
 import click
 
 from publisher.actions.run_journal import (
-    PROMPT_TEXTS,
-    TaskEvent,
     TaskRecord,
     build_timeline,
     read_outputs,
 )
 from publisher.actions.runs import answer_questions, confirm_topics, list_yes_no_questions
-from publisher.agent.effects import EFFECT_KINDS
+from publisher.agent.thought_log import AgentStep
+from publisher.agent.thought_log_views import format_text
 from publisher.app import Services
 from publisher.cli.article_views import article_to_json, format_article
 from publisher.cli.formats import format_cost, format_iso_time, format_local_time, format_spending
@@ -32,9 +31,8 @@ from publisher.cli.run_views import (
 from publisher.cli.waiting import format_task_name, wait_for_run
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.journal import Entry
-from publisher.domain.labels import format_event_name, format_label
+from publisher.domain.labels import format_label
 from publisher.domain.runs import PRUNED, Run
-from publisher.domain.text import one_line, shorten
 from publisher.i18n import join, msg
 from publisher.pipeline.confirmations import find_topic_confirmation
 from publisher.runs.daily_cap import reached_daily_cap
@@ -135,9 +133,7 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         invocation.say(PRUNED)
     for task in tasks:
         invocation.say(_format_task(task, entries))
-        for event in task.events:
-            if full or event.entry.kind not in EFFECT_KINDS:
-                print_event(invocation, event, full=full)
+        print_events(invocation, task.events, full=full)
         if task.fault:
             invocation.say("    " + task.fault.message)
     invocation.say()
@@ -209,7 +205,11 @@ def _format_today(services: Services) -> str:
 
 def _task_to_json(services: Services, task: TaskRecord) -> dict[str, Any]:
     """Return a task of a run as JSON, with its status, timing, tokens and events."""
-    events = [event_to_json(each) | _timing_to_json(services, each.entry) for each in task.events]
+    events = [
+        event_to_json(each)
+        | {"started": format_iso_time(services, each.started), "seconds": each.seconds}
+        for each in task.events
+    ]
     return (
         {
             "name": task.entry.key,
@@ -221,11 +221,12 @@ def _task_to_json(services: Services, task: TaskRecord) -> dict[str, Any]:
     )
 
 
-def event_to_json(event: TaskEvent) -> dict[str, Any]:
+def event_to_json(event: AgentStep) -> dict[str, Any]:
     """Return the public fields of a task's event, such as a model turn or tool call, as JSON."""
-    kind = event.entry.kind
-    fields = {name: event.details.get(name) for name in _PUBLIC_FIELDS.get(kind, ())}
-    return {"name": event.name, "kind": kind} | fields
+    known = vars(event) | vars(event.usage)
+    known |= {"tokens": event.usage.tokens, "reasoning": event.reasoning or None}
+    fields = {name: known[name] for name in _PUBLIC_FIELDS.get(event.kind, ())}
+    return {"name": event.name, "kind": event.kind} | fields
 
 
 def _timing_to_json(services: Services, entry: Entry) -> dict[str, Any]:
@@ -253,38 +254,11 @@ def _format_task(task: TaskRecord, entries: Sequence[Entry]) -> str:
     return msg("{task}: {status}, {seconds:.1f} s", **about)
 
 
-def print_event(invocation: Invocation, event: TaskEvent, *, full: bool) -> None:
-    """Print a task's event, indented. Unless `full`, omit prompts and shorten the other texts."""
-    invocation.say(indent(invocation.translate(_format_event_heading(event)), "    "))
-    for name, text in event.texts.items() if event.entry.kind != "note" else ():
-        if full or name not in PROMPT_TEXTS:
-            shown = text if full else shorten(one_line(text), _MAX_PREVIEW_CHARACTERS)
-            line = msg("{name}: {text}", name=format_label(name), text=shown)
-            invocation.say(indent(invocation.translate(line), "        "))
-
-
-def _format_event_heading(event: TaskEvent) -> str:
-    """Say what a task's event was, such as a model's turn, and how long it took."""
-    kind, details, usage = event.entry.kind, event.details, event.usage
-    about = {"name": format_event_name(event.name), "seconds": _measure_seconds(event.entry)}
-    if kind == "note":
-        return "! " + str(details["text"])
-    if kind == "prompt":
-        return msg("{name}: to the {agent} agent", agent=format_label(details["agent"]), **about)
-    if kind == "turn":
-        return msg(
-            "{name}: {seconds:.1f} s, {model}, {sent:,} tokens in, {received:,} out, {cost}",
-            model=details["model"],
-            sent=usage.input_tokens,
-            received=usage.output_tokens,
-            cost=format_cost(usage.cost),
-            **about,
-        )
-    if kind == "tool" and details["failed"]:
-        return msg("{name}: {seconds:.1f} s, {tool} failed", tool=details["tool"], **about)
-    if kind == "tool":
-        return msg("{name}: {seconds:.1f} s, {tool}", tool=details["tool"], **about)
-    return msg("{name}: {seconds:.1f} s", **about)
+def print_events(invocation: Invocation, events: Sequence[AgentStep], *, full: bool) -> None:
+    """Print a thought log, indented. Unless `full`, omit prompts and shorten the other texts."""
+    language, limit = invocation.language, _MAX_PREVIEW_CHARACTERS
+    if text := format_text(events, full=full, language=language, limit=limit):
+        invocation.say(indent(text, "    "))
 
 
 @runs.command()

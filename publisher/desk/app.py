@@ -1,6 +1,6 @@
 """Puts the desk together. Each module in `pages` has a Flask `blueprint`."""
 
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +16,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import IntegerConverter, Map
 
 from publisher.actions.editors import LOGIN_LIFETIME
+from publisher.agent.thought_log_views import STYLE, Html, format_html
 from publisher.articles.omissions import describe_omissions
 from publisher.desk import localization, login, monitoring, pages
 from publisher.desk.access import NO_LOGIN, may_post, may_use, needs
@@ -39,7 +40,7 @@ from publisher.desk.security import (
 from publisher.desk.seen import format_seen
 from publisher.desk.undo import UndoOffers, take_undo_offer
 from publisher.domain.errors import PublisherError
-from publisher.domain.labels import format_event_name, format_label
+from publisher.domain.labels import format_label
 
 MAX_UPLOAD_MEGABYTES = 32
 _MAX_FORM_MEGABYTES = 4
@@ -120,7 +121,8 @@ def _set_up_templates(app: Flask) -> None:
         describe_omissions=describe_omissions,
         check_label=_get_check_label,
         format_label=format_label,
-        format_event_name=format_event_name,
+        thought_log=partial(format_html, show=translate_html),
+        thought_log_style=Html(f"<style>{STYLE}</style>"),
         asset=lambda name: url_for("static", filename=name, v=_asset_hash(name)),
         page_id=lambda: g.setdefault("page_id", token_hex(8)),
     )

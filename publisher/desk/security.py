@@ -1,6 +1,8 @@
 """Security headers and cookies, and what to believe of a request's origin behind a proxy."""
 
+from base64 import b64encode
 from collections.abc import Callable, Iterable
+from hashlib import sha256
 from ipaddress import ip_address
 from urllib.parse import unquote, urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -8,12 +10,16 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Flask, Response, request
 from flask.sessions import SecureCookieSessionInterface
 
+from publisher.agent.thought_log_views import STYLE
 from publisher.desk.context import get_services
 from publisher.render.markdown import WEB_ADDRESS
 
+# The thought log brings its own style, so that it looks the same here and in a program's pages.
+_LOG_STYLE = f"'sha256-{b64encode(sha256(STYLE.encode()).digest()).decode()}'"
 _POLICY = (
-    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
-    "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    f"default-src 'none'; style-src 'self' {_LOG_STYLE}; script-src 'self'; img-src 'self'; "
+    "connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'"
 )
 # With no script allowed, the same origin only lets the desk measure the preview and copy from it.
 PREVIEW_POLICY = (

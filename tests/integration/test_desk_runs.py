@@ -71,7 +71,8 @@ def test_steps_of_any_name_and_agents_at_any_depth_are_shown(harness, mei):
     page = mei.get("/runs/1")
 
     assert page.texts("//li[@class='started']/h3") == ["翻译 fr"]
-    assert "turn 1 call 1 › glossary Agent: terms" in page.text and "[1, 2]" in page.text
+    assert page.texts("//ol[@class='thought-log']/li/ol/li") == ["glossary", "Agent: terms"]
+    assert "[1, 2]" in page.text
     page = page.press("Stop it now")
     assert "mei cancelled the run" in page.text and not page.texts("//li[@class='started']")
 

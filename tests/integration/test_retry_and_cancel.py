@@ -222,7 +222,7 @@ def test_the_commands(harness):
     home, run = harness.home, failed_in_writing(harness)
 
     assert home.json("runs", "retry", run.id)["status"] == "done"
-    assert "try 1/turn 1" in home.run("runs", "show", run.id).out
+    assert "-- try 1\n" in home.run("runs", "show", run.id).out
     assert "already ended" in home.run("runs", "cancel", run.id, code=1).err
     queued = start_run(harness.services, None)
     assert home.json("runs", "cancel", queued.id)["status"] == "cancelled"

@@ -20,7 +20,6 @@ from publisher.desk.forms import FormResult, form_action
 from publisher.desk.seen import NO_STATE
 from publisher.domain.roles import Role
 from publisher.i18n import msg
-from publisher.llm.contract import Usage
 
 blueprint = Blueprint("ask", __name__, url_prefix="/ask")
 
@@ -46,7 +45,6 @@ def show(exchange_id: int | None = None) -> str:
         exchanges=shown,
         before=shown[0].id if len(found) > _EXCHANGES_SHOWN else None,
         reasoning=partial(read_reasoning, services),
-        no_usage=Usage(),
         describe_proposal=describe_proposal,
         now=services.clock(),
         cut_short=CUT_SHORT,
