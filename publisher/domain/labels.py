@@ -27,12 +27,14 @@ _LABELS: dict[str, str] = {label: label for label in (
     msg("make_cards"), msg("check_cards"), msg("send_cards"),
     msg("translate"), msg("carry_over"), msg("translator"), msg("translation"),
     # The names and texts of a journal's events
-    msg("turn"), msg("call"), msg("choice"), msg("batch"), msg("preflight"), msg("evidence"),
-    msg("proofs"),
+    msg("choice"), msg("batch"), msg("preflight"), msg("evidence"),
+    msg("proofs"), msg("try"), msg("again"), msg("strong"), msg("filtered"), msg("background"),
+    msg("second question"), msg("site terms"), msg("changes"), msg("links"), msg("prepared"),
+    msg("feedback"), msg("asked"), msg("since"), msg("no prepare"), msg("no check"), msg("no mend"),
+    msg("request id"), msg("confirmed"), msg("begun"), msg("refused"),
     msg("offered"), msg("first check"), msg("last check"), msg("mend"), msg("revision"),
     msg("restart"), msg("cover"), msg("picture"), msg("notes"), msg("sources"),
-    msg("prompt"), msg("instructions"), msg("task"), msg("reasoning"), msg("text"),
-    msg("arguments"), msg("result"),
+    msg("text"), msg("result"),
     # Articles' formats
     msg("analysis"), msg("retelling"), msg("roundup"), msg("tutorial"), msg("digest"),
     msg("interview"),
@@ -59,5 +61,11 @@ def format_label(word: str) -> str:
 
 
 def format_event_name(name: str) -> str:
-    """Return an event's path in its task, such as "batch 1/turn 2", as a message."""
-    return join("", map(format_label, re.split(r"(/| \d+ ?)", name)))
+    """Return one part of an event's path in its task, such as "batch 2", as a message."""
+    if found := re.fullmatch(r"1 in (\d+)", name):
+        return msg("with 1/{divisor} of the material", divisor=found[1])
+    if found := re.fullmatch(r"revision (\d+) to (\d+)", name):
+        return msg("revision {first} to {last}", first=found[1], last=found[2])
+    if name.startswith("probe "):
+        return msg("looking for the headline that was refused")
+    return join("", map(format_label, re.split(r"( \d+(?: |$))", name)))

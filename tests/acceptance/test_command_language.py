@@ -132,7 +132,15 @@ def test_a_chinese_demo_and_what_follows_it_are_in_chinese(home):
 def test_a_runs_steps_turns_and_tool_calls_are_named_in_chinese(harness):
     harness.run()
     shown = in_locale(harness.home, LANGUAGE="zh").run("runs", "show", "1").out
-    assert "挑选 1/轮次 1 调用 1：" in shown and "发给核查智能体" in shown
+    assert "-- 挑选 1\n" in shown and "智能体：核查" in shown
+    headings = "".join(
+        re.findall(r"(?m)^    (\S.*)", shown.partition("\n\n")[2].partition("\n\n")[0])
+    )
+    assert set(re.findall(r"[a-z][a-z_-]+", headings)) == {
+        "stand-in",
+        "read_story",
+        "recall_memory",
+    }
 
 
 def test_a_table_lines_up_under_chinese_headings(home):
