@@ -85,6 +85,15 @@ class TableImport:
         return len(self.having(Outcome.NO_READS))
 
     @property
+    def overruled(self) -> list[ImportedPost]:
+        """The posts that it gives a figure for which has been marked wrong."""
+        return [
+            post
+            for post in self.having(Outcome.UNCHANGED)
+            if post.given is not None and (post.after is None or post.given > post.after)
+        ]
+
+    @property
     def _counted(self) -> list[ImportedPost]:
         return [post for post in self.posts if None not in (post.given, post.after)]
 

@@ -87,6 +87,17 @@ def describe_odd_rows(done: TableImport) -> list[str]:
                 repeats,
             )
         )
+    if overruled := done.overruled:
+        warnings.append(
+            plural(
+                "{count:,} figure was marked wrong earlier, and does not count: {titles}. "
+                "If it is right, type it in.",
+                "{count:,} figures were marked wrong earlier, and do not count: {titles}. "
+                "If one is right, type it in.",
+                len(overruled),
+                titles=_quote_titles([post.title for post in overruled]),
+            )
+        )
     if done.undated:
         warnings.append(
             plural(
@@ -109,10 +120,13 @@ def describe_odd_rows(done: TableImport) -> list[str]:
 
 
 def _name_rows(rows: Sequence[ReadsRow]) -> str:
-    """Quote the first rows' titles."""
-    titles = (shorten(row.title or row.url or "", _MAX_TITLE_LENGTH) for row in rows)
-    quoted = [f"“{title}”" for title, _ in zip(titles, range(_MAX_TITLES_NAMED), strict=False)]
-    return " ".join(quoted + ["…"] * (len(rows) > len(quoted)))
+    return _quote_titles([row.title or row.url or "" for row in rows])
+
+
+def _quote_titles(titles: Sequence[str]) -> str:
+    """Quote the first few titles."""
+    quoted = [f"“{shorten(title, _MAX_TITLE_LENGTH)}”" for title in titles[:_MAX_TITLES_NAMED]]
+    return " ".join(quoted + ["…"] * (len(titles) > len(quoted)))
 
 
 def name_skipped_rows(skipped: Sequence[SkippedRow]) -> str:

@@ -130,7 +130,12 @@ def look_up_post(deriver: Deriver, reading_id: int) -> DerivedPost:
 
 
 def _make_not_found(reading_id: int) -> NotFound:
-    return NotFound(msg("No post has the number {number}.", number=reading_id))
+    return NotFound(
+        msg(
+            "No post has the number {number}. If it was merged with another, find it by its title.",
+            number=reading_id,
+        )
+    )
 
 
 def describe_post(services: Services, reading_id: int) -> PostHistory:

@@ -74,7 +74,7 @@ class ReadershipSummary:
     formats: list[GroupScore]
     weeks: list[WeekTotals]
     results: list[PostResult]  # all, the latest first
-    more_outside: bool  # some results are older, or have no date
+    more_outside: bool  # some results are older, are dated in the future, or have no date
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,8 @@ def summarize_readership(
 ) -> ReadershipSummary:
     """Build the report's readership section from the posts published since the given day."""
     figures = services.store.reports
-    results = figures.results(workflow, since)
+    found, today = figures.results(workflow, since), services.today
+    results = [r for r in found if not (since and r.published and r.published > today)]
     ranked = sorted((r for r in results if r.score is not None), key=lambda r: -(r.score or 0))
     followed = [result for result in results if result.follows is not None]
     their_reads = sum(result.reads for result in followed)
@@ -180,9 +181,10 @@ def summarize_readership(
             ((s, n) for n, a in enumerate(scored) for s in a.traits.sources), scored
         ),
         formats=_rank_groups(((a.traits.format or "", n) for n, a in enumerate(scored)), scored),
-        weeks=_weekly_totals(results, services.today),
+        weeks=_weekly_totals(results, today),
         results=results,
-        more_outside=since is not None and figures.has_results_outside(workflow, since),
+        more_outside=since is not None
+        and (len(found) > len(results) or figures.has_results_outside(workflow, since)),
     )
 
 

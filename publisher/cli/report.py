@@ -150,12 +150,12 @@ def _print_totals(invocation: Invocation, readers: ReadershipSummary) -> None:
     if readers.without_reads:
         invocation.say(
             msg(
-                "Left out: {count:,} live article(s) with unknown reads.",
+                "Left out: {count:,} live article(s) with no known reads anywhere.",
                 count=readers.without_reads,
             )
         )
     if readers.more_outside:
-        invocation.say(msg("Older or undated articles are left out; --all includes them."))
+        invocation.say(msg("Articles with another date or none are left out; --all includes them."))
 
 
 def _print_rankings(invocation: Invocation, readers: ReadershipSummary) -> None:

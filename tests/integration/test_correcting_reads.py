@@ -103,8 +103,11 @@ def test_a_lower_figure_is_offered_and_once_taken_stays(readers, upload, when):
         confirm(preview).press("Take the lower")
     else:
         confirm(preview, accept_lower="1")
-    confirm(upload(("Tides", 9, 88000)))
+    again = upload(("Tides", 9, 88000))
 
+    for shown in (again, confirm(again)):
+        assert "1 figure was marked wrong earlier, and does not count: “Tides”" in shown.text
+    assert "marked wrong" not in upload(("Tides", 9, 880)).text
     assert readers.reads() == {"Tides": 880}
 
 

@@ -49,6 +49,14 @@ def test_best_and_worst_go_by_the_usual_and_not_by_raw_reads(harness):
     assert (readers.follows_per_read, readers.follows_articles) == (0.003, 2)
 
 
+def test_a_post_dated_in_the_future_is_in_no_period(harness):
+    add_reading(harness, "Today's", 100, ago=0)
+    add_reading(harness, "Mistyped", 7, ago=-30)
+    readers = make_report(harness).readers
+    assert (readers.articles, readers.reads, readers.more_outside) == (1, 100, True)
+    assert make_report(harness, days=None).readers.reads == 107
+
+
 def test_the_period_bounds_the_results_and_a_week_with_none_is_unknown(harness):
     for ago in (0, 14, 15 * 7, None):
         add_reading(harness, f"{ago} days ago", ago=ago)

@@ -48,6 +48,12 @@ def test_a_title_empty_rows_and_totals_are_passed_over(read):
     assert read("一月报表\n\n" + CLEAN.replace("\n", "\n,,\n") + "合计,,1234\n") == ROWS
 
 
+@pytest.mark.parametrize("label", ["平均", "平均值：", "篇均", "Average"])
+def test_a_row_of_averages_is_no_post_unless_it_has_a_date(read, label):
+    rows = read(f"title,date,reads\n{label},2026-01-25,5\n{label},,333\n")
+    assert [row.reads for row in rows] == [5]
+
+
 def test_an_address_can_stand_for_the_title(read):
     rows = read(" Page Views ,URL\n0,https://example.com/a")
     assert rows == [ReadsRow(None, "https://example.com/a", None, 0)]
@@ -63,6 +69,8 @@ def test_an_address_can_stand_for_the_title(read):
         ("1.234,00", 1234),
         ("１２", 12),
         ("1.2万", 12000),
+        ("1万2", 12000),
+        ("3万5千", 35000),
         ("10万+", 100000),
         ("1.5K", 1500),
         ("约1200", 1200),

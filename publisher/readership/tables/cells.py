@@ -18,6 +18,7 @@ _COUNT = re.compile(
     rf"(\d[\d.,'’ ]{{0,24}}(?:e[-+]?\d\d?)?) ?({'|'.join(UNITS)})? ?\+? ?"
     r"(人次|次|人|views?|reads?)?(?:左右)? ?(?:\([^()]*\))?"
 )
+_SPOKEN_COUNT = re.compile(r"^(\d+)([万萬w])(\d)千?$")  # 1万2 is 1.2万
 _UNIT_IN_BRACKETS = re.compile(rf"\( ?(?:{'|'.join(UNITS)})[次人]* ?\)")
 _GROUPED = re.compile(
     r"([1-9]\d{0,2}([,.'’ ])\d{3}(?:\2\d{3})*|\d\d?(?:,\d\d)+,\d{3})(?:(?!\2)[.,](\d+))?"
@@ -45,7 +46,7 @@ def parse_count(cell: str, unit: int = 1) -> int | None:
 
     `unit` is the one in its column's heading, which applies unless the cell has its own.
     """
-    text = normalize_cell(cell)
+    text = _SPOKEN_COUNT.sub(r"\1.\3\2", normalize_cell(cell))
     if _MISSING.fullmatch(text):
         return None
     if (found := _COUNT.fullmatch(text)) and not _UNIT_IN_BRACKETS.search(text):

@@ -21,6 +21,8 @@ from publisher.readership.tables.overflow import find_displaced_cell
 MAX_BYTES = 50_000_000
 MAX_UNREADABLE = 1_000  # rows
 TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计", "汇总", "小计", "合計", "總計")
+_AVERAGES = ("average", "averages", "avg", "mean", "median", "平均", "平均值", "平均数", "平均數")
+_AVERAGES += ("平均阅读", "平均阅读量", "篇均", "篇均阅读", "均值", "中位数")
 _REMARK = re.compile(r"#|```|\*? ?(?:备注|備註|注|註|说明|說明|数据来源|notes?|source) ?:")
 _HALF_A_YEAR = timedelta(days=183)
 
@@ -139,8 +141,11 @@ class _SheetReader:
         columns = self.columns
         first, *others = filter(None, line.cells)
         is_dated = line.cell(columns.published) not in ("", first, "-")
-        if title_key(first) in TOTALS and not is_dated and "://" not in "".join(others):
-            return msg("it is a row of totals.")
+        if not is_dated and "://" not in "".join(others):
+            if title_key(first) in TOTALS:
+                return msg("it is a row of totals.")
+            if title_key(first) in _AVERAGES:
+                return msg("it is a row of averages.")
         is_remark = not others and _REMARK.match(fold(first))
         if is_remark or not any(map(line.cell, (columns.title, columns.url, columns.reads))):
             return msg("it has no title, url or reads.")
