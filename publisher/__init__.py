@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from publisher.domain.posts import Content as Content
     from publisher.library.agents import Agent as Agent
     from publisher.library.conversations import Conversation as Conversation
+    from publisher.library.conversations import Turn as Turn
     from publisher.library.models import Model as Model
     from publisher.library.workflows import Outcome as Outcome
     from publisher.library.workflows import Workflow as Workflow
@@ -51,6 +52,7 @@ _MODULES = {
     "ThoughtLog": "agent.thought_log",
     "Tool": "agent.tools",
     "TransientError": "domain.errors",
+    "Turn": "library.conversations",
     "Usage": "llm.contract",
     "Workflow": "library.workflows",
     "check": "plugins.authoring",

@@ -1,12 +1,28 @@
 """A support assistant: it searches a folder, looks up an order, and refunds once you agree."""
 
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from publisher import Agent, Proposal, tool
 
 KNOWLEDGE = Path(__file__).parent / "knowledge"
-ORDERS = {"A1042": {"item": "kettle", "paid": 39.9, "delivered": "2026-03-02", "refunded": False}}
+DATA = Path("support-data")
+TABLES = """
+CREATE TABLE IF NOT EXISTS orders (id PRIMARY KEY, item, paid, delivered);
+CREATE TABLE IF NOT EXISTS refunds (request_id PRIMARY KEY, order_id UNIQUE, amount);
+INSERT OR IGNORE INTO orders VALUES ('A1042', 'kettle', 39.9, '2026-03-02');
+"""
+
+
+def query(sql: str, *values: object) -> list[dict[str, object]]:
+    """Run one statement on the shop's database, which is made on first use."""
+    DATA.mkdir(mode=0o700, exist_ok=True)
+    with closing(sqlite3.connect(DATA / "shop.db")) as shop, shop:
+        shop.executescript(TABLES)
+        shop.row_factory = sqlite3.Row
+        return [dict(row) for row in shop.execute(sql, values)]
 
 
 @tool
@@ -20,15 +36,21 @@ def search_knowledge(words: str) -> list[str]:
 @tool
 def look_up_order(order_id: str) -> dict[str, object]:
     """What was bought, for how much, and when it arrived."""
-    return ORDERS[order_id]
+    if not (orders := query("SELECT * FROM orders WHERE id = ?", order_id)):
+        raise ValueError("There is no such order.")
+    return orders[0] | {
+        "refunded": bool(query("SELECT 1 FROM refunds WHERE order_id = ?", order_id))
+    }
 
 
-@tool(confirm=True)
+# Idempotent, because a request_id that has been paid is not paid again, as at a payment service.
+@tool(confirm=True, idempotent=True)
 def refund(order_id: str, request_id: str) -> str:
     """Pay an order back in full."""
-    if ORDERS[order_id]["refunded"]:
+    amount = look_up_order(order_id)["paid"]
+    query("INSERT OR IGNORE INTO refunds VALUES (?, ?, ?)", request_id, order_id, amount)
+    if not query("SELECT 1 FROM refunds WHERE request_id = ?", request_id):
         raise ValueError("It has been refunded before.")
-    ORDERS[order_id]["refunded"] = True  # A payment service would be given request_id.
     return f"Refunded, with reference {request_id}."
 
 
@@ -38,6 +60,7 @@ def ask_the_clerk(proposal: Proposal) -> bool:
 
 support = Agent(
     "You answer a shop's customers. Check the policy and the order before you promise anything.",
+    name="support",
     tools=[search_knowledge, look_up_order, refund],
 )
 

@@ -1,7 +1,7 @@
 """Guards tool calls with side effects: asks a person if need be, and never repeats one blindly."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from uuid import uuid4
 
 from publisher.domain.journal import Journal, JsonValue
@@ -20,7 +20,8 @@ class Proposal:
     tool: str
     arguments: dict[str, JsonValue]
     request_id: str
-    cut_short: int = 0  # how often it was begun before, with nobody knowing how that ended
+    cut_short: int = 0  # how often it was begun before, with nobody sure that it did nothing
+    id: str = field(default="", kw_only=True)  # by which a conversation approves or declines it
 
 
 # Answers for a person, or raises to suspend the agent until one has answered.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from publisher.agent.effects import Confirm
+from publisher.agent.effects import Confirm, Proposal
 from publisher.agent.errors import AgentFailed, SoftValidationError, describe_validation_error
 from publisher.agent.history import History
 from publisher.agent.structured_output import is_json_output, parse_answer, with_output_schema
@@ -61,6 +61,7 @@ class Answer(Generic[T]):
     usage: Usage
     # The library fills it in. A home reads the same steps from the journal when they are wanted.
     steps: ThoughtLog = field(default_factory=ThoughtLog, repr=False, compare=False)
+    proposals: tuple[Proposal, ...] = ()  # the calls that a conversation's turn left waiting
 
 
 @dataclass(frozen=True)
@@ -346,7 +347,7 @@ class AgentTool(Tool[..., Any]):
         ask.__name__ = agent.name
         ask.__doc__ = f"{description}\n\nArgs:\n    task: All that it needs; it sees nothing else."
         super().__init__(ask, ToolOptions())
-        self._agent = agent
+        self.agent = agent
 
     def _execute(
         self, arguments: str, given: dict[str, Any], call_context: CallContext
@@ -354,7 +355,7 @@ class AgentTool(Tool[..., Any]):
         """Run the inner agent on the task, and return its answer or failure as the result."""
         try:
             return self._success(
-                arguments, self._agent.run_in_context(call_context, given["task"]).value
+                arguments, self.agent.run_in_context(call_context, given["task"]).value
             )
         except AgentFailed as error:
             return self._failure(arguments, str(error))

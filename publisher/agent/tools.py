@@ -75,6 +75,9 @@ class CallContext:
     confirm: Confirm | None = None
     # One at a time: two spellings of a call may come in one turn, and a person answers in turn.
     side_effect_lock: Lock = field(default_factory=Lock)
+    # Sets aside a call that needs confirmation, given its arguments as sent and as parsed. It
+    # returns what the model is told, or None to have `confirm` asked after all.
+    propose: "Callable[[Tool[..., Any], str, dict[str, Any]], str | None] | None" = None
 
 
 @dataclass(frozen=True)
@@ -139,15 +142,19 @@ class Tool(Generic[P, R]):
         Whatever goes wrong becomes a result that the model can act on.
         """
         try:
-            parsed = self._arguments_model.model_validate_json(arguments.strip() or "{}")
+            given = self.parse_arguments(arguments)
         except ValidationError as error:
             takes = ", ".join(self._parameters) or "no arguments"
             problem = (
                 f"wrong arguments ({describe_validation_error(error)}). {self.name} takes: {takes}."
             )
             return self._failure(arguments, problem)
-        given = {name.removeprefix("given_"): value for name, value in parsed}
         return self._execute(arguments, given, call_context or CallContext())
+
+    def parse_arguments(self, arguments: str) -> dict[str, Any]:
+        """Convert JSON arguments to the function's types, or raise `ValidationError`."""
+        parsed = self._arguments_model.model_validate_json(arguments.strip() or "{}")
+        return {name.removeprefix("given_"): value for name, value in parsed}
 
     def _execute(
         self, arguments: str, given: dict[str, Any], call_context: CallContext
@@ -159,21 +166,30 @@ class Tool(Generic[P, R]):
         digest = sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
         journal = call_context.effects.within(f"{self.name} {digest}")
         effect = SideEffect(journal, self.name, plain, call_context.confirm)
-
-        def work() -> ToolResult:
-            tool_options = self.tool_options
-            try:
-                request_id = effect.begin(
-                    needs_confirmation=tool_options.confirm, idempotent=tool_options.idempotent
-                )
-            except CallRefused as reason:
-                return self._failure(arguments, str(reason))
-            id_argument = {"request_id": request_id} if self._takes_request_id else {}
-            result = self._call_function(arguments, given | id_argument)
-            return replace(result, confirmed=tool_options.confirm)
-
+        needs_confirmation = self.tool_options.confirm
+        work = partial(self.call_with_effect, arguments, given, effect, needs_confirmation)
         with call_context.side_effect_lock:
+            if needs_confirmation and call_context.propose and not journal.read("request id"):
+                try:
+                    if told := call_context.propose(self, arguments, given):
+                        return self._success(arguments, told)
+                except CallRefused as reason:
+                    return self._failure(arguments, str(reason))
             return journal.once("result", "effect result", ToolResult, work)
+
+    def call_with_effect(
+        self, arguments: str, given: dict[str, Any], effect: SideEffect, needs_confirmation: bool
+    ) -> ToolResult:
+        """Record that a call with side effects begins, and make it unless that is refused."""
+        try:
+            request_id = effect.begin(
+                needs_confirmation=needs_confirmation, idempotent=self.tool_options.idempotent
+            )
+        except CallRefused as reason:
+            return self._failure(arguments, str(reason))
+        id_argument = {"request_id": request_id} if self._takes_request_id else {}
+        result = self._call_function(arguments, given | id_argument)
+        return replace(result, confirmed=needs_confirmation)
 
     def _call_function(self, arguments: str, given: dict[str, Any]) -> ToolResult:
         """Call the function with a timeout, and turn its value or error into a result."""

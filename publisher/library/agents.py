@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel
@@ -91,12 +93,23 @@ class Agent(Generic[T]):
         return replace(answer, steps=read_steps(journal))
 
     def conversation(
-        self, *, confirm: Confirm | None = None, memory_tokens: int = DEFAULT_MEMORY_TOKENS
+        self,
+        *,
+        journal: str | PathLike[str] | None = None,
+        confirm: Confirm | None = None,
+        memory_tokens: int = DEFAULT_MEMORY_TOKENS,
     ) -> Conversation[T]:
-        """Start a conversation, whose memory of earlier turns takes at most `memory_tokens`."""
-        if memory_tokens < MIN_MEMORY_TOKENS:
-            raise ValueError(f"memory_tokens must be at least {MIN_MEMORY_TOKENS}.")
-        return Conversation(self._loop, confirm, memory_tokens)
+        """Start a conversation, or carry on the one in the `journal` file.
+
+        Without `confirm`, a call that needs a yes waits as a proposal, to be approved or declined.
+        The memory of earlier turns takes at most `memory_tokens`.
+        """
+        if not isinstance(journal, str | PathLike | None):
+            raise wrong_type("journal", "a file's path", journal)
+        require_callback("confirm", confirm)
+        require_number("memory_tokens", memory_tokens, MIN_MEMORY_TOKENS, whole=False)
+        path = None if journal is None else Path(journal)
+        return Conversation(self._loop, confirm, memory_tokens, path)
 
     def as_tool(self, description: str) -> Tool[..., T]:
         """Wrap this agent as a tool, named after it, that another agent can hand tasks to."""

@@ -2,13 +2,12 @@
 
 from tests.support.agents import Agents, get_task, parse_stories
 from tests.support.feeds import serve_real_feed
-from tests.support.installed import install
 
 
 def test_from_real_feeds_to_a_live_post_and_back_into_the_prompt(
-    wheel, tmp_path, home, site, model, wordpress, wechat, real_data
+    installed, home, site, model, wordpress, wechat, real_data
 ):
-    home.program = [install(wheel, tmp_path / "env")]
+    home.program = [installed]
     feeds = [serve_real_feed(site, real_data / f"feeds/zh_{n}.xml") for n in ("ifanr", "geekpark")]
     hot_list = real_data / "hotlists/excerpts/weibo_ajax_hotSearch_with_ads_2026-10.json"
     weibo = {"type": "weibo", "url": site.serve("/weibo", hot_list.read_bytes())}

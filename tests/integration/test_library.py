@@ -29,7 +29,7 @@ def sent_text(chat):
 
 
 @pytest.mark.parametrize(("typed", "result"), [("y", "Refunded, with"), ("n", "declined")])
-def test_the_support_assistant_refunds_only_after_confirmation(model, typed, result):
+def test_the_support_assistant_refunds_only_after_confirmation(model, tmp_path, typed, result):
     model.script(
         calls(("search_knowledge", {"words": "broken"}), ("look_up_order", {"order_id": "A1042"})),
         calls(("refund", {"order_id": "A1042"})),
@@ -38,6 +38,7 @@ def test_the_support_assistant_refunds_only_after_confirmation(model, typed, res
 
     done = subprocess.run(
         [sys.executable, EXAMPLE],
+        cwd=tmp_path,
         input=f"My kettle, order A1042, came broken.\n{typed}\n",
         env=clean_environment() | model.env,
         capture_output=True,
@@ -49,7 +50,7 @@ def test_the_support_assistant_refunds_only_after_confirmation(model, typed, res
     assert "refunded in full" in model.chats[1]["messages"][-2]["content"]
     assert "kettle" in sent_text(model.chats[1]) and result in sent_text(model.chats[2])
     assert "request_id" not in str(model.chats[0]["tools"])
-    assert len(EXAMPLE.read_text().splitlines()) < 60
+    assert len(EXAMPLE.read_text().splitlines()) < 80
 
 
 def test_the_examples_in_the_docs_run(model, tmp_path, monkeypatch, capsys):

@@ -45,6 +45,12 @@ def wheel(tmp_path_factory):
     return built
 
 
+@pytest.fixture(scope="session")
+def installed(wheel, tmp_path_factory):
+    """The command's path in an environment with that wheel, installed once."""
+    return install(wheel, tmp_path_factory.mktemp("env"))
+
+
 def make_git_repository(folder):
     """Commit a copy of the project to a new repository, and return its URL for pip."""
     project = copy_project(folder)
