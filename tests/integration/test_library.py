@@ -55,15 +55,18 @@ def test_the_support_assistant_refunds_only_after_confirmation(model, tmp_path, 
 
 def test_the_examples_in_the_docs_run(model, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    agent, workflow = re.findall(
+    agent, conversation, workflow = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S
     )
     model.script(calls(("population", {"city": "Oslo"})), {"city": "Oslo", "people": 717000})
     exec(agent, {"__name__": "example"})
+    model.script(calls(("refund", {"order_id": "A1042"})), "It waits.", "It is paid.")
+    exec(conversation, {"__name__": "example"})
     model.respond = sent_text
     exec(workflow, {"__name__": "example"})
 
     shown = capsys.readouterr().out
+    assert "refund {'order_id': 'A1042'} It is paid." in shown
     assert "717000 " in shown and "done Describe Oslo.\nDescribe Lima. {}" in shown
 
 
