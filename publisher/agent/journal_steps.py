@@ -137,6 +137,7 @@ def _parse_entry(entry: Entry, within: str, agent: str) -> list[AgentStep]:
         arguments=_unescape_json(_read_text(entry, "arguments")),
         result=_read_text(entry, "result"),
         failed=data.get("failed") is True,
+        reused=data.get("reused") is True,
         confirmed=data.get("confirmed") is True,
     )
     if entry.kind == "prompt" and _RESTART.search(branch := _get_branch(name)):

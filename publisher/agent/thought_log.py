@@ -31,6 +31,7 @@ class AgentStep:
     result: str = ""
     failed: bool = False
     confirmed: bool = False  # a person agreed to the call
+    reused: bool = False  # the call was made earlier, and not again
 
     def __str__(self) -> str:
         return format_text([self])

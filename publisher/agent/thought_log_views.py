@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from publisher.agent.effects import EFFECT_KINDS
@@ -28,6 +28,7 @@ STYLE = (
     ".thought-log p span,.thought-log small,.thought-log .step-reasoning{opacity:.78}"
     ".thought-log mark{padding:0 .55em;border-radius:1em;background:#2a84;color:inherit}"
     ".thought-log mark.step-failed{background:#e435}"
+    ".thought-log mark.step-reused{background:#8883}"
     ".thought-log div{margin-top:.35em;padding:.5em .8em;border-radius:8px;background:#8881;"
     "white-space:pre-wrap}"
     ".thought-log small{display:block;font-size:.86em}"
@@ -160,14 +161,17 @@ def _build_blocks(steps: Sequence["AgentStep"], full: bool) -> Iterator[_Block]:
     for step in steps:
         if step.kind in EFFECT_KINDS and not full:
             continue
-        block = _Block(step, "", _format_title(step), _list_marks(step), _list_facts(step), [])
-        section = _SHOWN_OTHERWISE.sub("", step.name.rpartition("/")[0]).strip("/")
+        branch, heading, facts = step.name.rpartition("/")[0], "", _list_facts(step)
+        section = _SHOWN_OTHERWISE.sub("", branch).strip("/")
         if section != sections.get(step.depth, ""):
             parts = map(format_event_name, section.split("/"))
-            block = replace(block, section=join(" › ", parts) or msg("Back in the main task"))
+            heading = join(" › ", parts) or msg("Back in the main task")
+        if step.depth and f"{branch}/prompt" not in names:  # Shown alone, as it happens.
+            facts.insert(0, format_label(step.agent))
         sections = {depth: name for depth, name in sections.items() if depth < step.depth}
         sections[step.depth] = section
-        yield replace(block, texts=_list_texts(step, names, full))
+        texts = _list_texts(step, names, full)
+        yield _Block(step, heading, _format_title(step), _list_marks(step), facts, texts)
 
 
 def _format_title(step: "AgentStep") -> str:
@@ -182,8 +186,12 @@ def _format_title(step: "AgentStep") -> str:
 
 def _list_marks(step: "AgentStep") -> dict[str, str]:
     """Return what must stand out about a tool call, by name."""
-    marks: dict[str, str] = {"confirmed": msg("A person agreed")} if step.confirmed else {}
-    return marks | ({"failed": msg("Failed")} if step.failed else {})
+    marks = (
+        ("confirmed", msg("A person agreed"), step.confirmed and not step.reused),
+        ("reused", msg("Made earlier, and not again"), step.reused),
+        ("failed", msg("Failed"), step.failed),
+    )
+    return {name: text for name, text, applies in marks if applies}
 
 
 def _list_facts(step: "AgentStep") -> list[str]:

@@ -47,6 +47,7 @@ class ToolResult:
     result: str
     failed: bool
     confirmed: bool = False  # a person agreed to it
+    reused: bool = False  # the same call was made earlier, and this is its result
 
 
 def run_in_background(work: Callable[[], R]) -> Future[R]:
@@ -90,11 +91,19 @@ class ToolOptions:
     confirm: bool = False
     idempotent: bool = False
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.timeout, int | float) and self.timeout > 0):
+            raise TypeError("A tool's timeout must be a number of seconds above 0.")
+        if not (isinstance(self.max_chars, int) and self.max_chars > 0):
+            raise TypeError("A tool's max_chars must be a whole number above 0.")
+
 
 class Tool(Generic[P, R]):
     """A typed function that a model can call. Make one with the `tool` decorator."""
 
     def __init__(self, function: Callable[P, R], tool_options: ToolOptions) -> None:
+        if not (callable(function) and hasattr(function, "__name__")):
+            raise TypeError("@tool goes on a function with a name, and takes options by keyword.")
         update_wrapper(self, function)
         self.name = function.__name__
         self.tool_options = tool_options
@@ -175,7 +184,8 @@ class Tool(Generic[P, R]):
                         return self._success(arguments, told)
                 except CallRefused as reason:
                     return self._failure(arguments, str(reason))
-            return journal.once("result", "effect result", ToolResult, work)
+            reused = journal.read("result") is not None
+            return replace(journal.once("result", "effect result", ToolResult, work), reused=reused)
 
     def call_with_effect(
         self, arguments: str, given: dict[str, Any], effect: SideEffect, needs_confirmation: bool
@@ -342,7 +352,9 @@ class ToolRunner:
     def _prepare_call(self, call: ToolCall, name: str) -> Callable[[], ToolResult]:
         """Return a function that runs the call, reuses an earlier result, or refuses it."""
         if earlier := self._first_runs.get(_call_key(call)):
-            return lambda: replace(earlier.result(), result=earlier.result().result + _REPEATED)
+            return lambda: replace(
+                earlier.result(), result=earlier.result().result + _REPEATED, reused=True
+            )
         if call.name not in self._tools:
             known = ", ".join(self._tools) or "none"
             return partial(

@@ -61,7 +61,7 @@ class Agent(Generic[T]):
         require_text("name", name)
         require_list("tools", tools, "[my_tool]")
         require_number("max_rounds", max_rounds, 1)
-        require_number("temperature", temperature or 0, 0, whole=False)
+        require_number("temperature", 0 if temperature is None else temperature, 0, whole=False)
         if output not in (None, str) and BaseModel not in getattr(output, "__mro__", ()):
             advice = "Pass a subclass of BaseModel, with a field for each thing that you want."
             raise wrong_type("output", "a pydantic model", output, advice)

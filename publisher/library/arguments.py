@@ -3,19 +3,23 @@
 import inspect
 import math
 from collections.abc import Iterable, Mapping
-from reprlib import repr as short_repr
+from typing import get_origin
+
+from publisher.domain.journal import JsonValue, to_json
 
 
 def describe_value(value: object) -> str:
-    """Name a wrong value in a few words. A long one may be private, so only its type is given."""
-    if value is None or isinstance(value, type):
-        return f"the class {value.__name__}" if value else "None"
-    if isinstance(value, bool | int | float):
-        return short_repr(value)
+    """Name a wrong value in a few words. Text and data may be private, so they get only a type."""
+    if isinstance(value, bool | int | float | None) or get_origin(value):
+        return repr(value)
+    if isinstance(value, type):
+        return f"the class {value.__name__}"
     if inspect.isroutine(value):
         return f"the function {value.__name__}"
     name = type(value).__name__
-    return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
+    if name in ("str", "list", "tuple", "set", "dict"):
+        return f"a {'string' if name == 'str' else name}"
+    return f"an instance of {name}"
 
 
 def wrong_type(name: str, wanted: str, value: object, advice: str = "") -> TypeError:
@@ -72,3 +76,20 @@ def require_list(name: str, value: object, example: str) -> None:
     """Raise TypeError unless the value holds several things, as a list or a tuple does."""
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         raise wrong_type(name, "a list", value, f"Write {name}={example}.")
+
+
+def convert_inputs(inputs: object) -> dict[str, JsonValue]:
+    """Return a workflow's inputs as JSON values, or raise TypeError naming the one at fault."""
+    if not isinstance(inputs, Mapping | None):
+        raise wrong_type("inputs", "a dict by name", inputs, 'Write run({"cities": cities}).')
+    converted = {}
+    for name, value in (inputs or {}).items():
+        require_text("An input's name", name)
+        try:
+            converted[name] = to_json(value)
+        except ValueError:
+            raise TypeError(
+                f"The input {name} cannot be written as JSON. Pass text, numbers, dates, "
+                "dataclasses or pydantic models, or lists and dicts of them."
+            ) from None
+    return converted

@@ -1,5 +1,6 @@
 """The models that a program's agents use, with their timeouts and fallbacks."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -110,6 +111,6 @@ def _parse_timeout(timeout: object) -> str | None:
         return timeout
     if isinstance(timeout, bool) or not isinstance(timeout, int | float):
         raise wrong_type("timeout", 'seconds, a timedelta or text such as "2m"', timeout)
-    if not timeout > 0:
-        raise ValueError("timeout must be more than 0 seconds.")
+    if not 0 < timeout < math.inf:
+        raise ValueError("timeout must be a finite number of seconds above 0.")
     return f"{timeout:f}s"
