@@ -27,6 +27,7 @@ from publisher.domain.text import one_line, strip_controls
 from publisher.domain.time import Timetable
 from publisher.i18n import advice, join, msg
 from publisher.pipeline.confirmations import (
+    MAX_NOTES,
     Question,
     TopicChoice,
     find_topic_confirmation,
@@ -291,7 +292,19 @@ class OpenQuestion:
     @property
     def task(self) -> str:
         """The journal key of the task that asked the question."""
-        return self.record.task.rpartition("/")[0]
+        return self.record.task.rpartition("/")[0].removesuffix(f"/round {self.question.round}")
+
+    @property
+    def remarks(self) -> list[str]:
+        """Sentences on the rounds that led to the result in question."""
+        asked, found = self.question, []
+        if asked.round > 1:
+            found.append(msg("This is round {number}.", number=asked.round))
+        if asked.note:
+            found.append(msg("The last note was: {note}", note=asked.note))
+        if asked.unmet:
+            found.append(msg("The rounds ran out with the step's condition unmet."))
+        return found
 
 
 def list_yes_no_questions(records: Collection[Confirmation]) -> list[OpenQuestion]:
@@ -306,11 +319,35 @@ def answer_questions(
 
     Any others stay open. If one in `shown` is no longer open, nothing is answered.
     """
-    confirmations, ids = services.store.confirmations, set(shown)
-    chosen = [each.record for each in list_yes_no_questions(confirmations.open(run_id))]
-    chosen = [each for each in chosen if each.id in ids]
+    chosen = _require_open(services, run_id, shown)
+    services.store.confirmations.answer_all([each.record for each in chosen], yes, editor)
+
+
+def ask_for_another_round(
+    services: Services, run_id: int, editor: str, shown: Collection[int], note: str
+) -> None:
+    """Answer the questions whose ids are in `shown` with a note, with which each is done again."""
+    chosen = _require_open(services, run_id, shown)
+    if other := next((each for each in chosen if not each.question.takes_note), None):
+        raise UsageError(
+            msg(
+                "Question {number} takes only a yes or a no. A note is for an agent step's result, "
+                "at most {count} times.",
+                number=other.record.number,
+                count=MAX_NOTES,
+            )
+        )
+    if not 0 < len(note := strip_controls(note.replace("\r\n", "\n")).strip()) <= MAX_VIEW_LENGTH:
+        raise UsageError(msg("A note takes 1 to {limit:,} characters.", limit=MAX_VIEW_LENGTH))
+    services.store.confirmations.answer_all([each.record for each in chosen], note, editor)
+
+
+def _require_open(services: Services, run_id: int, shown: Collection[int]) -> list[OpenQuestion]:
+    """Return the run's questions with these ids, or raise `Refused` unless all are open."""
+    ids, waiting = set(shown), list_yes_no_questions(services.store.confirmations.open(run_id))
+    chosen = [each for each in waiting if each.record.id in ids]
     if not chosen or len(chosen) < len(ids):
         raise Refused(
             msg("That question is no longer open, so nothing was answered."), kind="changed"
         )
-    confirmations.answer_all(chosen, yes, editor)
+    return chosen

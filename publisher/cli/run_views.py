@@ -112,6 +112,8 @@ def format_run_summary(services: Services, run: Run, outputs: Sequence[StepOutpu
         status = msg(
             "{status}, with {count} question(s) unanswered", status=status, count=unanswered
         )
+    if any(each.unmet for each in outputs):
+        status = msg("{status}, with a condition unmet", status=status)
     spend = store.spending.of_run(run.id)
     about = {"run": run.id, "status": status, "spending": format_spending(spend)}
     if from_json(Snapshot, store.runs.snapshot(run.id)).settings.find_step("deliver"):
@@ -130,14 +132,15 @@ def print_outputs(
     Unless `whole` is set, those that later steps work from are cut short.
     """
     for each in outputs:
-        for line in _list_output_notices(run, each):
+        for line in (*each.warnings, *_list_output_notices(run, each)):
             invocation.say(line)
         heading = msg("Output of {step}:", step=each.step)
         if whole or (each.final and each.kind != "save"):
             invocation.say(heading, indent(format_value(each.value), "    "))
         elif each.kind not in ("save", "research", "read_folder"):
             invocation.say(heading, "    " + _preview_output(each.value))
-    return {"outputs": {each.step: each.value for each in outputs}}
+    unmet = [task for each in outputs for task in each.unmet]
+    return {"outputs": {each.step: each.value for each in outputs}, "unmet": unmet}
 
 
 def _preview_output(value: object) -> str:
@@ -210,6 +213,9 @@ def _format_questions(run: Run, asked: Sequence[OpenQuestion]) -> Iterator[str]:
         yield f"\n{each.record.number}. " + heading
         if each.question.shown not in (None, {}):
             yield indent(format_value(each.question.shown), "   │ ", lambda _: True)
+        yield from ("   " + remark for remark in each.remarks)
+        if each.question.unmet and each.question.critique is not None:
+            yield indent(format_value(each.question.critique), "   │ ", lambda _: True)
     yield ""
     if len(asked) == 1:
         yield msg("`publisher runs confirm {run}` says yes. Add --skip to say no.", run=run.id)
@@ -221,6 +227,8 @@ def _format_questions(run: Run, asked: Sequence[OpenQuestion]) -> Iterator[str]:
             count=len(asked),
             first=asked[0].record.number,
         )
+    if any(each.question.takes_note for each in asked):
+        yield msg('Add --again "…" to have the step done again with your note.')
 
 
 def topics_to_json(services: Services, offer: Confirmation | None) -> list[dict[str, Any]]:

@@ -10,9 +10,17 @@ import click
 from publisher.actions.run_journal import (
     TaskRecord,
     build_timeline,
+    describe_round,
+    list_round_texts,
     read_outputs,
 )
-from publisher.actions.runs import answer_questions, confirm_topics, list_yes_no_questions
+from publisher.actions.runs import (
+    OpenQuestion,
+    answer_questions,
+    ask_for_another_round,
+    confirm_topics,
+    list_yes_no_questions,
+)
 from publisher.agent.thought_log import AgentStep
 from publisher.agent.thought_log_views import format_text
 from publisher.app import Services
@@ -33,6 +41,7 @@ from publisher.domain.errors import Refused, UsageError
 from publisher.domain.journal import Entry
 from publisher.domain.labels import format_label
 from publisher.domain.runs import PRUNED, Run
+from publisher.domain.text import one_line, shorten
 from publisher.i18n import join, msg
 from publisher.pipeline.confirmations import find_topic_confirmation
 from publisher.runs.daily_cap import reached_daily_cap
@@ -134,6 +143,7 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     for task in tasks:
         invocation.say(_format_task(task, entries))
         print_events(invocation, task.events, full=full)
+        _print_rounds(invocation, task, full=full)
         if task.fault:
             invocation.say("    " + task.fault.message)
     invocation.say()
@@ -217,7 +227,7 @@ def _task_to_json(services: Services, task: TaskRecord) -> dict[str, Any]:
             "error": task.fault and vars(task.fault),
         }
         | _timing_to_json(services, task.entry)
-        | {"tokens": task.usage.tokens, "events": events}
+        | {"tokens": task.usage.tokens, "events": events, "rounds": list(map(vars, task.rounds))}
     )
 
 
@@ -261,6 +271,16 @@ def print_events(invocation: Invocation, events: Sequence[AgentStep], *, full: b
         invocation.say(indent(text, "    "))
 
 
+def _print_rounds(invocation: Invocation, task: TaskRecord, *, full: bool) -> None:
+    """Print each of a task's rounds with its note, result and critique, shortened unless `full`."""
+    for finished in task.rounds:
+        invocation.say("    " + describe_round(finished))
+        for label, text in list_round_texts(finished):
+            shown = text if full else shorten(one_line(text), _MAX_PREVIEW_CHARACTERS)
+            line = msg("{name}: {text}", name=label, text=shown)
+            invocation.say(indent(invocation.translate(line), "        "))
+
+
 @runs.command()
 @click.argument("run_id", metavar="ID", type=ID)
 @click.option("--only", metavar="N,N", help="Answer only these questions, or keep these topics.")
@@ -273,6 +293,7 @@ def print_events(invocation: Invocation, events: Sequence[AgentStep], *, full: b
     help="Your view on topic N. It becomes the article's argument.",
 )
 @click.option("--skip", is_flag=True, help="Say no; of topics, write none.")
+@click.option("--again", metavar="NOTE", help="Have the step done again with this note.")
 @pass_invocation
 def confirm(
     invocation: Invocation,
@@ -280,10 +301,13 @@ def confirm(
     only: str | None,
     views: tuple[tuple[int, str], ...],
     skip: bool,
+    again: str | None,
 ) -> None:
     """Say yes to what a run asks: its topics, a step, a result or a tool's call."""
     if only is not None and not re.fullmatch(r"\s*(?:\d{1,6}\b[\s,，、]*)+", only):
         raise UsageError(msg("--only takes the numbers of questions or topics, as in --only 1,3."))
+    if again is not None and (skip or views):
+        raise UsageError(msg("--again goes with neither --skip nor --view."))
     numbers = [int(number) for number in re.findall(r"\d+", only or "")]
     services, editor = open_home(invocation), get_editor_name()
     run = services.store.runs.get(run_id)
@@ -294,8 +318,18 @@ def confirm(
             raise UsageError(
                 msg("--view is for topics, and run {run} asks for a yes or a no.", run=run.id)
             )
-        _answer_yes_no(invocation, services, run, numbers, yes=not skip)
+        seen = _choose_questions(invocation, services, run, numbers)
+        if again is None:
+            answer_questions(services, run.id, editor, [e.record.id for e in seen], yes=not skip)
+        else:
+            _refuse_repeated_note(() if numbers else seen, again)
+            ask_for_another_round(services, run.id, editor, [e.record.id for e in seen], again)
+        said = msg("Again, with your note.") if again else msg("No.") if skip else msg("Yes.")
+        for each in seen:
+            invocation.tell(f"{each.record.number}. " + join(" ", [each.heading, said]))
     else:
+        if offer and again is not None:
+            raise UsageError(msg("--again is for a step's result. For a topic, use --view."))
         if skip and (only or views):
             raise UsageError(
                 msg("--skip writes nothing, so it goes with neither --only nor --view.")
@@ -310,12 +344,12 @@ def confirm(
     raise_for_runs([ended])
 
 
-def _answer_yes_no(
-    invocation: Invocation, services: Services, run: Run, numbers: Sequence[int], *, yes: bool
-) -> None:
-    """Answer the run's yes-or-no questions with these numbers, or with none given, all of them.
+def _choose_questions(
+    invocation: Invocation, services: Services, run: Run, numbers: Sequence[int]
+) -> list[OpenQuestion]:
+    """Return the run's yes-or-no questions with these numbers, or with none given, all of them.
 
-    Only questions that this editor has been shown are answered.
+    Only questions that this editor has been shown may be answered.
     """
     editor = get_editor_name()
     waiting = {
@@ -335,10 +369,21 @@ def _answer_yes_no(
     seen = [each for each in meant if editor in each.record.printed_for]
     if not seen or (numbers and len(seen) < len(meant)):
         _show_questions_and_refuse(invocation, services, run)
-    answer_questions(services, run.id, editor, [each.record.id for each in seen], yes=yes)
-    for each in seen:
-        answer = msg("Yes.") if yes else msg("No.")
-        invocation.tell(f"{each.record.number}. " + join(" ", [each.heading, answer]))
+    return seen
+
+
+def _refuse_repeated_note(asked: Sequence[OpenQuestion], note: str) -> None:
+    """Raise if a result was made with this very note, as when a command is given twice."""
+    for each in asked:
+        if one_line(each.question.note or "") == one_line(note) != "":
+            raise Refused(
+                msg(
+                    "Question {number} is already about a result made with that note. To give it "
+                    "once more, add --only {number}.",
+                    number=each.record.number,
+                ),
+                kind="changed",
+            )
 
 
 def _show_questions_and_refuse(invocation: Invocation, services: Services, run: Run) -> NoReturn:

@@ -1,6 +1,7 @@
 """Waits for runs and deliveries, doing the work here unless a daemon does, and prints progress."""
 
 import os
+import re
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +10,7 @@ from threading import Event
 
 import click
 
-from publisher.actions.run_journal import read_topic_titles
+from publisher.actions.run_journal import describe_round, read_topic_titles
 from publisher.app import Services
 from publisher.articles.review import find_unchanged_note
 from publisher.cli.article_views import (
@@ -38,11 +39,13 @@ from publisher.domain.labels import format_author, format_label
 from publisher.domain.runs import Run
 from publisher.domain.text import shorten
 from publisher.engine.graph import TASK_KINDS, parse_task_state
-from publisher.i18n import msg
+from publisher.engine.rounds import ROUND, list_finished_rounds
+from publisher.i18n import join, msg
 
 _POLL_SECONDS = 0.1
-_SHOWN_KINDS = (*TASK_KINDS, "note")
+_SHOWN_KINDS = (*TASK_KINDS, "note", ROUND)
 _MAX_TITLE_CHARACTERS = 50
+_ROUND_SUFFIX = re.compile(r"(/round \d+)?/round$")
 
 
 def stop_on_signals() -> Event:
@@ -118,8 +121,10 @@ class _ProgressPrinter:
         for run, entry in entries:
             if (mark := (run, entry.key, entry.finished_at)) not in self._seen_entries:
                 self._seen_entries.add(mark)
-                name = format_task_name(entry.key, (each for of, each in entries if of == run))
-                line = _format_progress(entry, name)
+                key = _ROUND_SUFFIX.sub("", entry.key) if entry.kind == ROUND else entry.key
+                name = format_task_name(key, (each for of, each in entries if of == run))
+                if not (line := _format_progress(entry, name)):
+                    continue
                 # Every call that falls back leaves the same note.
                 if entry.kind != "note" or line not in self._printed_lines:
                     self._printed_lines.add(line)
@@ -132,8 +137,10 @@ class _ProgressPrinter:
         return sorted(found, key=lambda pair: pair[1].finished_at)
 
 
-def _format_progress(entry: Entry, name: str) -> str:
-    """Format a journal entry as one line of progress for the task called `name`."""
+def _format_progress(entry: Entry, name: str) -> str | None:
+    """Format a journal entry as a line of progress for the task called `name`, if it merits one."""
+    for finished in list_finished_rounds([entry]):
+        return None if finished.met is None else join(" · ", [name, describe_round(finished)])
     if entry.kind == "note":
         return "! " + str(entry.data)
     if entry.kind == "started":

@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from publisher.config.fields import did_you_mean
 from publisher.config.step_kinds import PLAIN_DATA, StepSpec
+from publisher.config.step_rounds import ROUND_KEYS, find_rounds_mistake
 from publisher.config.step_settings import StepSettings, is_list_type
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError
@@ -22,13 +23,13 @@ TEMPLATE_VARIABLES = (
     "scheduled",
 )
 _ONLY_FOR_AGENTS = ("prompt", "instructions", "tools", "output", "cache")
-_INHERITED_BY_FALLBACKS = ("needs", "for_each", "when")
+_INHERITED_BY_FALLBACKS = ("needs", "for_each", "when", *ROUND_KEYS)
 
 
 class StepGraph:
     """A workflow's steps, validated and with their dependencies resolved.
 
-    `steps` holds each after those that it needs, and the fallbacks last.
+    `steps` holds each after those that it needs, and the fallbacks and critics last.
     """
 
     def __init__(
@@ -51,7 +52,11 @@ class StepGraph:
             self._validate_step(step)
         self._typed = {step.name: step for step in typed}
         fallbacks = self._validate_fallbacks()
-        main = [step for step in typed if step.name not in fallbacks]
+        for step in typed:
+            if mistake := find_rounds_mistake(step, self._typed, specs):
+                raise self._error(*mistake)
+        self._judged = {step.critic: step.name for step in typed if step.critic}  # by critic
+        main = [step for step in typed if step.name not in (*fallbacks, *self._judged)]
         linked = {
             step.name: self._link_direct_needs(step, main[:at], main)
             for at, step in enumerate(main)
@@ -62,6 +67,9 @@ class StepGraph:
         self._check_articles_reach_review()
         for step in list(self.steps.values()):
             self._add_fallbacks(step)
+            if step.critic:
+                inherited = {"needs": step.needs, "for_each": step.for_each}
+                self.steps[step.critic] = self._typed[step.critic].model_copy(update=inherited)
 
     def spec(self, step: StepSettings) -> StepSpec:
         """Return what a step's kind takes and gives."""
@@ -129,6 +137,13 @@ class StepGraph:
         """Return the step that `key` of another names, or raise if it is not `among` those."""
         if name in (known := list(among)):
             return self._typed[name]
+        if name in self._typed and name in self._judged:
+            problem = msg(
+                "{name} is a critic. Name {step}, which it judges.",
+                name=name,
+                step=self._judged[name],
+            )
+            raise self._error(step, key, problem)
         if name in self._typed:
             raise self._error(
                 step, key, msg("{name} is a fallback. Name the step it stands in for.", name=name)
@@ -241,12 +256,13 @@ class StepGraph:
                     raise self._error(step, None, problem)
 
     def _add_fallbacks(self, step: StepSettings) -> None:
-        """Add a step's chain of fallbacks, which inherit its needs, `for_each` and concurrency."""
+        """Add a step's chain of fallbacks, which inherit its needs, fan-out and rounds."""
         if step.fallback:
             other = self._typed[step.fallback]
             if self.spec(step).gives == PLAIN_DATA and step.output and other.kind == "agent":
                 other = other.model_copy(update={"output": other.output or step.output})
-            inherited = {key: getattr(step, key) for key in ("needs", "for_each", "concurrency")}
+            keys = ("needs", "for_each", "concurrency", *ROUND_KEYS)
+            inherited = {key: getattr(step, key) for key in keys}
             self.steps[other.name] = other.model_copy(update=inherited)
             self._add_fallbacks(self.steps[other.name])
 

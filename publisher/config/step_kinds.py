@@ -101,6 +101,12 @@ class StepSpec:
     templates: tuple[str, ...] = ()  # those of its options that are filled in like a prompt
 
 
+def can_repeat(kind: str, spec: StepSpec) -> bool:
+    """Tell whether a kind of step may have rounds: an agent, or a plugin's that only gives data."""
+    is_plugins = kind not in BUILT_IN_STEPS
+    return kind == "agent" or (is_plugins and spec.gives == PLAIN_DATA and not spec.side_effects)
+
+
 BUILT_IN_STEPS = {
     "collect": StepSpec(None, "stories", "never", options=CollectOptions),
     "pick": StepSpec("stories", "topics", "never"),

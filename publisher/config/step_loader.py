@@ -1,7 +1,7 @@
 """Checks the templates, tools and options of a workflow's steps, and reads their prompt files."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -13,12 +13,14 @@ from publisher.config.fields import did_you_mean, normalize_key
 from publisher.config.files import read_text
 from publisher.config.step_graph import TEMPLATE_VARIABLES, StepGraph
 from publisher.config.step_kinds import OUTPUT_FIELDS, StepSpec
+from publisher.config.step_rounds import ROUND_VARIABLES, find_judged_step
 from publisher.config.step_settings import AgentSettings, StepSettings
 from publisher.config.templates import (
     InvalidTemplate,
     KnownVariables,
     always_prints,
     check_template,
+    find_variables,
 )
 from publisher.config.validation import KeyPath, describe_first_error
 from publisher.config.yaml_file import YamlFile, format_location
@@ -94,6 +96,9 @@ class StepLoader:
         self._check_tools(self.graph.key_path(step, "tools"), step.tools)
         if step.when is not None:
             self._check_condition(self.graph.key_path(step, "when"), step.when, known)
+        judged = find_judged_step(step, self.graph.steps.values())
+        if judged or (step.kind == "agent" and step.confirm in (True, "after")):
+            known = self._add_round_variables(step, judged or step, known)
         if step.kind == "agent":
             if not (prompt := step.prompt or self._default_prompt_file(step.name)):
                 problem = msg("it needs a prompt, here or in prompts/{name}.md.", name=step.name)
@@ -102,7 +107,33 @@ class StepLoader:
                 texts[key] = typed and self._load_template(
                     self.graph.key_path(step, key), typed, known
                 )
+            if judged and judged.critic == step.name:
+                self._check_critic_sees_result(step, judged, texts.values())
         return step.model_copy(update=texts | {"options": self._load_options(step, known)})
+
+    def _add_round_variables(
+        self, step: StepSettings, judged: StepSettings, known: KnownVariables
+    ) -> KnownVariables:
+        """Check the step's `until`, and return `known` with what each of its rounds may use."""
+        fields = self._output_fields(judged)
+        known = {**dict.fromkeys(ROUND_VARIABLES, ()), "previous": fields, **known}
+        if judged.critic:
+            known = {**known, judged.critic: self._output_fields(self.graph.steps[judged.critic])}
+        with_result = {**known, judged.name: fields}
+        if step.until and step.name == judged.name:
+            self._check_condition(self.graph.key_path(step, "until"), step.until, with_result)
+        return with_result if step.name == judged.critic else known
+
+    def _check_critic_sees_result(
+        self, critic: StepSettings, judged: StepSettings, templates: Iterable[str | None]
+    ) -> None:
+        """Raise `SettingsError` unless a critic's templates use the result that it judges."""
+        if not any(judged.name in find_variables(text or "") for text in templates):
+            problem = msg(
+                "the critic is never shown what it judges. Put {{{{ {name} }}}} in its prompt.",
+                name=judged.name,
+            )
+            raise self.file.error(self.graph.key_path(critic, "prompt"), problem)
 
     def _load_options(self, step: StepSettings, known: KnownVariables) -> dict[str, Any]:
         """Validate a step's options, and return them as typed, with their templates loaded."""
@@ -139,7 +170,8 @@ class StepLoader:
         known: dict[str, Collection[str] | None] = dict.fromkeys(TEMPLATE_VARIABLES)
         for other in (steps[name] for name in step.needs or ()):
             is_a_list = other.for_each is not None or self.graph.spec(other).gives in OUTPUT_FIELDS
-            known[other.name] = () if is_a_list else self._output_fields(other)
+            for each in (other, *([steps[other.critic]] if other.critic else [])):
+                known[each.name] = () if is_a_list else self._output_fields(each)
         if step.for_each is None:
             del known["item"]
         elif step.source:
@@ -199,7 +231,7 @@ class StepLoader:
                 msg(
                     "{where}: {problem}",
                     where=where,
-                    problem=self._describe_template_error(invalid),
+                    problem=self._describe_template_error(place, invalid),
                 )
             ) from None
         return text
@@ -210,26 +242,40 @@ class StepLoader:
             check_template(text, known)
         except InvalidTemplate as invalid:
             raise self.file.error(
-                place, self._describe_template_error(invalid), within=invalid.line
+                place, self._describe_template_error(place, invalid), within=invalid.line
             ) from None
         return text
 
     def _check_condition(self, place: KeyPath, condition: str, known: KnownVariables) -> None:
-        """Raise `SettingsError` if a `when` expression is malformed or uses an unknown name."""
+        """Raise `SettingsError` if a condition is malformed or uses an unknown name."""
         try:
             check_template(f"{{{{ ({condition}) }}}}", known)
         except InvalidTemplate as invalid:
             example = msg("A condition reads like: plan.kind == 'tip' and not plan.urgent")
-            problem = join(" ", [self._describe_template_error(invalid), example])
+            problem = join(" ", [self._describe_template_error(place, invalid), example])
             raise self.file.error(place, problem, within=invalid.line) from None
 
-    def _describe_template_error(self, invalid: InvalidTemplate) -> str:
+    def _describe_template_error(self, place: KeyPath, invalid: InvalidTemplate) -> str:
         """Return the message for a template's error, with advice on `needs` or `for_each`."""
         if invalid.undefined in self.graph.steps:
             name = invalid.undefined
+            judged = find_judged_step(self.graph.steps[name], self.graph.steps.values())
+            if judged and judged.critic == name:
+                return msg(
+                    "{name} is undefined here: {step} may not have ended. Add {step} to needs.",
+                    name=name,
+                    step=judged.name,
+                )
+            if judged and place[:2] == self.graph.key_path(judged):
+                return msg("{name} is this step. Its last round's result is previous.", name=name)
             return msg(
                 "{name} is undefined here: that step may not have ended. Add it to needs.",
                 name=name,
+            )
+        if invalid.undefined in ROUND_VARIABLES:
+            return msg(
+                "{name} is undefined in a step with neither until nor confirm: after.",
+                name=invalid.undefined,
             )
         if invalid.undefined == "item":
             return msg("item is undefined in a step that has no for_each.")

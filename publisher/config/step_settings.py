@@ -34,6 +34,7 @@ _OPTIONAL = re.compile(r"optional (.+)", re.IGNORECASE)
 _TYPE_HINT = msg("Use text, number, integer, boolean, list of …, one of a, b, or optional ….")
 
 MAX_CONCURRENCY = 32
+MAX_ROUNDS = 20  # of a step with `until`
 _NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
 _BRACED = re.compile(r"\s*\{\{(.*)\}\}\s*", re.DOTALL)
 
@@ -168,6 +169,9 @@ class StepSettings(_AgentFields):
     concurrency: int = Field(8, ge=1, le=MAX_CONCURRENCY)
     when: Annotated[str | None, BeforeValidator(_strip_braces)] = None
     fallback: str | None = None
+    until: Annotated[str | None, BeforeValidator(_strip_braces)] = None
+    rounds: int | None = Field(None, ge=1, le=MAX_ROUNDS)  # the most, with `until`
+    critic: str | None = None  # the step that judges each round's result
     confirm: Literal["before", "after"] | bool = False
     prompt: str | None = None
     cache: bool = False

@@ -33,7 +33,8 @@ KnownVariables = Mapping[str, Collection[str] | None]
 ValueFormatter = Callable[[object], object]
 
 _OUR_TAGS = re.compile(
-    r"<(?=\s*/?\s*(?:source|stories|article|passages|sentences|sample|guide|view|feedback)\s*>)",
+    r"<(?=\s*/?\s*(?:source|stories|article|passages|sentences|sample|guide|view|feedback"
+    r"|previous|critique)\s*>)",
     re.I,
 )
 

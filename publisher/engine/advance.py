@@ -11,14 +11,7 @@ from structlog.contextvars import bind_contextvars
 
 from publisher.domain.errors import Fault, PublisherError, StorageError, TransientError
 from publisher.domain.events import log_event
-from publisher.domain.journal import (
-    Entry,
-    EntryStore,
-    Interrupted,
-    Journal,
-    JsonValue,
-    to_json,
-)
+from publisher.domain.journal import Entry, EntryStore, Interrupted, Journal, to_json
 from publisher.domain.retries import TASK_RETRIES
 from publisher.engine.board import ReadyTask, TaskBoard
 from publisher.engine.graph import GraphResult, Halt, Step, Task, TaskState, Wait, parse_task_state
@@ -59,10 +52,11 @@ def advance_graph(
 def _run_task(ready: ReadyTask, journal: Journal) -> Entry:
     """Make one attempt at a ready task, and return the journal entry of its outcome."""
 
-    def work(own: Journal) -> JsonValue:
-        return to_json(ready.step.act(Task(ready.inputs, ready.item, own, ready.failures)))
+    def work(own: Journal) -> TaskState:
+        given = ready.step.act(Task(ready.inputs, ready.item, own, ready.failures))
+        return given if isinstance(given, TaskState) else TaskState(to_json(given))
 
-    return attempt_task(journal, ready.name, work)
+    return _attempt_task(journal, ready.name, work, ready.place)
 
 
 @dataclass
@@ -82,7 +76,9 @@ class _ProgressTracker:
         self.store.write(entry)
 
 
-def attempt_task(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -> Entry:
+def _attempt_task(
+    journal: Journal, name: str, work: Callable[[Journal], TaskState], place: int | None
+) -> Entry:
     """Run `work` once, and record in the journal whether the task is done, waiting or failed.
 
     `work` is given the task's own branch of the journal. The count of retries starts again whenever
@@ -92,15 +88,12 @@ def attempt_task(journal: Journal, name: str, work: Callable[[Journal], JsonValu
         raise Interrupted
     before = journal.read(name)
     retries = parse_task_state(before).retries
-    started = journal.write(name, "started", TaskState(retries=retries)).started_at
+    started = journal.write(name, "started", TaskState(retries=retries, place=place)).started_at
     bind_contextvars(step=name.partition("/")[0], task=name)
     log_event("step.started", task=name)
     tracker = _ProgressTracker(journal.store)
     try:
-        kind, state = (
-            "done",
-            TaskState(output=work(replace(journal.within(name), store=tracker))),
-        )
+        kind, state = "done", work(replace(journal.within(name), store=tracker))
     except Halt:
         kind, state = "done", TaskState(halted=True)
     except Wait as wait:
@@ -115,6 +108,7 @@ def attempt_task(journal: Journal, name: str, work: Callable[[Journal], JsonValu
         kind, state = _state_after_error(
             error, 0 if tracker.progressed else retries, journal.clock()
         )
+    state = replace(state, place=place)
     entry = journal.write(name, kind, state, before.started_at if before else started)
     seconds = round((entry.finished_at - started).total_seconds(), 3)
     problem = state.fault and state.fault.message

@@ -26,6 +26,7 @@ class ReadyTask:
     inputs: Mapping[str, JsonValue]
     item: JsonValue
     failures: tuple[FailedItem, ...]
+    place: int | None = None  # of the item
 
 
 class TaskBoard:
@@ -42,6 +43,9 @@ class TaskBoard:
         self._states: dict[str, TaskState] = {}
         self._outputs: dict[str, JsonValue] = {}  # of each step that is wholly finished
         self._yielded: dict[str, ItemsByKey] = {}  # what each step has given so far
+        self._places: dict[str, dict[str, int]] = {}  # of each step's items, by key
+        self._critics = {step.name: step.critic for step in steps if step.critic}
+        self._unmet: dict[str, list[str]] = {}  # each step's tasks whose rounds ran out
         self._failures: dict[str, list[FailedItem]] = {}
         self._lists: dict[str, ItemsByKey] = {}
         self._idle: set[str] = set()  # finished steps that had no item to work on
@@ -52,7 +56,8 @@ class TaskBoard:
         found: list[ReadyTask] = []
         for step in self._steps:
             if step.name not in self._outputs and all(n in self._outputs for n in step.needs):
-                inputs = {name: self._outputs[name] for name in step.needs}
+                critics = filter(None, map(self._critics.get, step.needs))
+                inputs = {name: self._outputs[name] for name in (*step.needs, *critics)}
                 failures = tuple(f for name in step.needs for f in self._failures.get(name, ()))
                 whole = ReadyTask(step, step.name, inputs, None, failures)
                 found += (
@@ -81,14 +86,16 @@ class TaskBoard:
         unrecovered = (pair for pair in self._states.items() if pair[0] not in self._recovered)
         faults = {name: each.fault for name, each in unrecovered if each.fault}
         if wake_at:
-            waits = {
-                name: fault for name, fault in faults.items() if self._entry_kind(name) == "waiting"
-            }
-            return GraphResult(RunStatus.WAITING, self._outputs, waits, wake_at)
-        if not faults:
-            return GraphResult(RunStatus.DONE, self._outputs, faults)
-        status = RunStatus.PARTIAL if self._has_a_result() else RunStatus.FAILED
-        return GraphResult(status, self._outputs, faults)
+            status = RunStatus.WAITING
+            faults = {n: fault for n, fault in faults.items() if self._entry_kind(n) == "waiting"}
+        elif faults:
+            status = RunStatus.PARTIAL if self._has_a_result() else RunStatus.FAILED
+        else:
+            status = RunStatus.DONE
+        names = [name for step in self._steps for name in (step.name, step.critic) if name]
+        outputs = {name: self._outputs[name] for name in names if name in self._outputs}
+        unmet = tuple(task for name in names for task in self._unmet.get(name, ()))
+        return GraphResult(status, outputs, faults, wake_at, unmet)
 
     def _has_a_result(self) -> bool:
         """Tell whether the final steps produced enough for a failed run to count as partial.
@@ -105,9 +112,17 @@ class TaskBoard:
         if isinstance(ended, ReadyTask):
             return [ended]
         if not (ended.fault or ended.halted):
-            self._outputs[task.name] = ended.output
+            self._keep_output(task.step, ended.output, ended.critique)
             self._yielded[task.name] = _items_by_key(ended.output)
+            self._places[task.name] = _number_keys(self._yielded[task.name])
+            self._unmet[task.name] = [task.name] if ended.unmet else []
         return []
+
+    def _keep_output(self, step: Step, output: JsonValue, critique: JsonValue) -> None:
+        """Keep the output of a step that is wholly finished, and that of its critic."""
+        self._outputs[step.name] = output
+        if step.critic:
+            self._outputs[step.critic] = critique
 
     def _open_item_tasks(self, whole: ReadyTask) -> list[ReadyTask]:
         """Return a fan-out step's unfinished tasks, and keep the results of the finished ones."""
@@ -121,9 +136,14 @@ class TaskBoard:
         unfinished: list[ReadyTask] = []
         results = self._yielded[step.name] = {}
         failures = self._failures[step.name] = []
-        stopped = 0
+        unmet = self._unmet[step.name] = []
+        # An item that follows another step keeps its place there, whichever are ready first.
+        places = _number_keys(items) if step.entries else self._places.get(step.for_each or "", {})
+        self._places[step.name] = places
+        critiques, stopped = [], 0
         for key, item in items.items():
-            ended = self._resolve(replace(whole, name=f"{step.name}/{key}", item=item))
+            name = f"{step.name}/{key}"
+            ended = self._resolve(replace(whole, name=name, item=item, place=places[key]))
             if isinstance(ended, ReadyTask):
                 unfinished.append(ended)
                 continue
@@ -132,9 +152,12 @@ class TaskBoard:
                 failures.append(FailedItem(step.name, item, ended.fault.message))
             elif ended.output is not None:
                 results[key] = ended.output
+                critiques.append(ended.critique)
+            if ended.unmet:
+                unmet.append(name)
         complete = not unfinished and (step.entries or step.for_each in self._outputs)
         if complete and not 0 < stopped == len(items):
-            self._outputs[step.name] = list(results.values())
+            self._keep_output(step, list(results.values()), critiques)
             if not items:
                 self._idle.add(step.name)
         return unfinished
@@ -185,6 +208,10 @@ class TaskBoard:
 def _raise_error(error: PublisherError, task: Task) -> NoReturn:
     """Raise `error`. This is the action of a step whose items could not be listed."""
     raise error
+
+
+def _number_keys(items: ItemsByKey) -> dict[str, int]:
+    return {key: place for place, key in enumerate(items, 1)}
 
 
 def _items_by_key(output: JsonValue) -> ItemsByKey:

@@ -25,6 +25,17 @@ class FailedItem:
 
 
 @dataclass(frozen=True)
+class Round:
+    """Which round of a task this is, and what came of those before it."""
+
+    number: int = 1
+    previous: JsonValue = None  # the last round's result
+    critique: JsonValue = None  # of that result
+    notes: tuple[str, ...] = ()  # all that a person has asked for, oldest first
+    first_journal: Journal | None = None
+
+
+@dataclass(frozen=True)
 class Task:
     """What a step's action is given for one unit of work: the whole step, or one of its items."""
 
@@ -32,6 +43,12 @@ class Task:
     item: JsonValue
     journal: Journal
     failures: tuple[FailedItem, ...] = ()  # in the steps that it needs
+    round: Round = Round()
+
+    @property
+    def shared_journal(self) -> Journal:
+        """The journal that all the task's rounds share, such as for their side effects."""
+        return self.round.first_journal or self.journal
 
 
 @dataclass(frozen=True)
@@ -43,7 +60,8 @@ class Step:
     If that step fans out too, each item moves on as soon as it is ready. An item whose task gives
     None or fails goes no further. `entries` is the other way to fan out: over a list worked out
     from the step's inputs. A task that fails is handed to `fallback`, whose output stands for its
-    own.
+    own. An action that works in rounds returns a `TaskState`, and its last critique is a further
+    output, under the name `critic`.
     """
 
     name: str
@@ -53,6 +71,7 @@ class Step:
     concurrency: int = 8
     entries: Callable[[Mapping[str, JsonValue]], JsonValue] | None = None
     fallback: "Step | None" = None
+    critic: str | None = None
 
 
 class Halt(Exception):
@@ -76,6 +95,7 @@ class GraphResult:
     outputs: Mapping[str, JsonValue]  # by step
     faults: Mapping[str, Fault]  # by task: why it failed, or why it waits
     wake_at: datetime | None = None
+    unmet: tuple[str, ...] = ()  # the tasks whose rounds ran out
 
 
 @dataclass(frozen=True)
@@ -90,6 +110,9 @@ class TaskState:
     until: datetime | None = None
     retries: Annotated[int, also_stored_as("retries", "setbacks")] = 0
     halted: bool = False
+    place: int | None = None  # of its item in the list that was fanned out, from 1
+    critique: JsonValue = None  # of its last round
+    unmet: bool = False  # its rounds ran out before its condition held
 
 
 def parse_task_state(entry: Entry | None) -> TaskState:

@@ -8,6 +8,7 @@ from publisher.agent.effects import EFFECT_KINDS
 from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry, Journal
 from publisher.engine.graph import BAD_INPUT, Step, group_by_task, parse_task_state
+from publisher.engine.rounds import drop_finished_rounds
 from publisher.i18n import msg
 
 _TRY = re.compile(r"try (\d+)/")
@@ -34,7 +35,8 @@ def plan_redo(
 ) -> RedoPlan:
     """Plan the journal changes that rerun the failed tasks, and the steps that they outdate.
 
-    Records of side effects are never moved, so those calls are not repeated.
+    Records of side effects are never moved, so those calls are not repeated. Nor are a failed
+    task's finished rounds.
     """
     tasks = group_by_task(entries)
     kinds = {task.key: task.kind for task, _ in tasks}
@@ -52,12 +54,12 @@ def plan_redo(
     for task, recorded in tasks:
         start = len(task.key) + 1
         tries = [int(found[1]) for each in recorded if (found := _TRY.match(each.key, start))]
-        current = [each for each in recorded if not _TRY.match(each.key, start)]
+        current = [each for each in recorded if not is_set_aside(task.key, each)]
         fault = parse_task_state(task).fault
         if owners[_step_name(task.key)].name in outdated:
             discarded: Iterable[Entry] = current
         elif fault and task.key in undone:
-            discarded = entries_to_discard(fault, current)
+            discarded = entries_to_discard(fault, drop_finished_rounds(current))
         else:
             continue
         branch = f"{task.key}/try {max(tries, default=0) + 1}"
@@ -67,6 +69,11 @@ def plan_redo(
         redo.moves.update({key: f"{branch}/{key[start:]}" for key in moved})
         redo.reasons.append(Entry(f"{branch}/end", "setback", reason, at, at))
     return redo
+
+
+def is_set_aside(task: str, entry: Entry) -> bool:
+    """Tell whether an entry beneath this task belongs to an earlier try."""
+    return bool(_TRY.match(entry.key, len(task) + 1))
 
 
 def is_being_redone(task: Journal) -> bool:

@@ -17,7 +17,7 @@ from publisher.agent.effects import Confirm
 from publisher.agent.journal_steps import read_steps, watch_steps
 from publisher.agent.loop import AgentLimits, AgentLoop, AgentTool, Answer
 from publisher.agent.thought_log import OnStep
-from publisher.agent.tools import Tool
+from publisher.agent.tools import CallContext, Tool
 from publisher.library.arguments import (
     describe_value,
     require_callback,
@@ -29,7 +29,7 @@ from publisher.library.arguments import (
 )
 from publisher.library.conversations import Conversation
 from publisher.library.models import Model
-from publisher.library.step_journal import branch_step_journal
+from publisher.library.step_journal import branch_step_journal, get_effects_journal
 from publisher.llm.contract import Sampling
 
 if TYPE_CHECKING:
@@ -89,7 +89,8 @@ class Agent(Generic[T]):
         require_callback("confirm", confirm)
         require_callback("on_step", on_step)
         with watch_steps(branch_step_journal(self._loop, task), on_step) as journal:
-            answer = self._loop.run(task, journal=journal, confirm=confirm)
+            calls = CallContext(journal, get_effects_journal(journal), confirm)
+            answer = self._loop.run_in_context(calls, task)
         return replace(answer, steps=read_steps(journal))
 
     def conversation(

@@ -14,8 +14,9 @@ from publisher.domain.journal import Journal
 class StepJournal:
     """A step's journal, which gives each agent run in one attempt a branch of its own."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, effects: Journal | None = None) -> None:
         self._journal = journal
+        self.effects = effects  # where a step's rounds share their calls with side effects
         self._taken: set[str] = set()
         self._lock = Lock()
 
@@ -52,3 +53,9 @@ def branch_step_journal(agent: AgentLoop[Any], *said: str) -> Journal | None:
     """Return a journal branch for this agent run, or None outside a workflow's step."""
     step = step_journal.get()
     return step.branch(agent.name, agent.instructions, said) if step else None
+
+
+def get_effects_journal(own: Journal) -> Journal:
+    """Return where an agent run records side effects: in `own`, unless it is in a round."""
+    step = step_journal.get()
+    return (step and step.effects) or own

@@ -8,19 +8,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast, get_type_hints, overload
+from typing import Any, Literal, TypeVar, cast, overload
 
 from pydantic import JsonValue
 
 from publisher.agent.errors import AGENT_FAILURES
 from publisher.domain.errors import Fault, PermanentError, Refused
-from publisher.domain.journal import EntriesInMemory, Entry, Journal, from_json, to_json
+from publisher.domain.journal import EntriesInMemory, Entry, Journal, to_json
 from publisher.engine.advance import advance_graph
-from publisher.engine.graph import Step, Task
+from publisher.engine.graph import Step
 from publisher.engine.redo import plan_redo
 from publisher.i18n import msg
 from publisher.library.journal_file import open_journal_file
-from publisher.library.step_journal import StepJournal, step_journal
+from publisher.library.steps import StepDeclaration
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -36,27 +36,7 @@ class Outcome:
     status: _Status  # waiting, if an outage outlasted a minute's retries
     outputs: Mapping[str, Any]  # by step, as plain JSON values
     errors: Mapping[str, str]  # by step, or as in `step/2` by item
-
-
-@dataclass(frozen=True)
-class _StepDeclaration:
-    """A step's function and options, as given to `Workflow.step`."""
-
-    function: Callable[..., object]
-    for_each: str | None
-    concurrency: int
-    when: Callable[..., object] | None
-    fallback: Callable[..., object] | None
-
-    @property
-    def dependencies(self) -> dict[str, bool]:
-        """The names of the steps and inputs that it uses, each with whether it is required."""
-        names = {self.for_each: True} if self.for_each else {}
-        for function in filter(None, (self.function, self.when, self.fallback)):
-            for name, each in inspect.signature(function).parameters.items():
-                if not (name == "item" and self.for_each):
-                    names[name] = names.get(name) or each.default is each.empty
-        return names
+    unmet: tuple[str, ...] = ()  # the steps or items whose rounds ran out before `until` held
 
 
 class Workflow:
@@ -66,7 +46,8 @@ class Workflow:
     """
 
     def __init__(self) -> None:
-        self._steps: dict[str, _StepDeclaration] = {}
+        self._steps: dict[str, StepDeclaration] = {}
+        self._givers: dict[str, str] = {}  # the step that gives each output, its critic's too
 
     @overload
     def step(self, function: F, /) -> F: ...
@@ -79,6 +60,9 @@ class Workflow:
         concurrency: int = 8,
         when: Callable[..., object] | None = None,
         fallback: Callable[..., object] | None = None,
+        until: Callable[..., object] | None = None,
+        rounds: int | None = None,
+        critic: Callable[..., object] | None = None,
     ) -> Callable[[F], F]: ...
     def step(
         self,
@@ -89,20 +73,36 @@ class Workflow:
         concurrency: int = 8,
         when: Callable[..., object] | None = None,
         fallback: Callable[..., object] | None = None,
+        until: Callable[..., object] | None = None,
+        rounds: int | None = None,
+        critic: Callable[..., object] | None = None,
     ) -> F | Callable[[F], F]:
         """Add a function to the workflow as a step. Use it as a decorator.
 
         `for_each` names a step or input that is a list. `when` and `fallback` take arguments as the
         step does; a step whose `when` is false gives None.
+
+        With `until`, the step is repeated until that is true, at most `rounds` times. `critic`
+        judges each result. Both take the result by the step's name. `until` takes the critique by
+        the critic's name, and so does the next round, with `previous` and `round`.
         """
 
         def add(function: F) -> F:
             name = function.__name__
             if name in self._steps or inspect.iscoroutinefunction(function) or concurrency < 1:
                 raise ValueError(f"{name} must be a new name, not async, with concurrency over 0.")
-            if early := [other for other, each in self._steps.items() if name in each.dependencies]:
-                raise ValueError(f"{early[0]} needs {name}, so declare {name} first.")
-            self._steps[name] = _StepDeclaration(function, for_each, concurrency, when, fallback)
+            declared = StepDeclaration(
+                function, for_each, concurrency, when, fallback, until, rounds, critic
+            )
+            for given in declared.names:
+                if given in self._givers or declared.names.count(given) > 1:
+                    raise ValueError(
+                        f"{given} is already a step or a critic. A critic takes no @step."
+                    )
+                if early := [n for n, each in self._steps.items() if given in each.dependencies]:
+                    raise ValueError(f"{early[0]} needs {given}, so declare {name} first.")
+            self._steps[name] = declared
+            self._givers |= dict.fromkeys(declared.names, name)
             return function
 
         return add if function is None else add(function)
@@ -135,25 +135,18 @@ class Workflow:
                 time.sleep(max(pause, 0))
                 outcome = advance_graph(steps, kept)
         errors = {name: fault.message for name, fault in outcome.faults.items()}
-        return Outcome(cast("_Status", outcome.status.value), outcome.outputs, errors)
+        return Outcome(
+            cast("_Status", outcome.status.value), outcome.outputs, errors, outcome.unmet
+        )
 
     def _build_step(
-        self, name: str, declared: _StepDeclaration, given: Mapping[str, JsonValue]
+        self, name: str, declared: StepDeclaration, given: Mapping[str, JsonValue]
     ) -> Step:
         """Convert a declared step to an engine step, checking that what it requires exists."""
-        others = self._steps.keys() - {name}
+        others = self._givers.keys() - set(declared.names)
         for wanted, required in declared.dependencies.items():
             if required and wanted not in (*others, *given):
                 raise TypeError(f"{name} needs {wanted}, which is neither a step nor an input.")
-
-        def act(function: Callable[..., object], task: Task) -> object:
-            values = {**given, **task.inputs} | ({"item": task.item} if declared.for_each else {})
-            reset = step_journal.set(StepJournal(task.journal))
-            try:
-                wanted = declared.when is None or _call_with_values(declared.when, values)
-                return _call_with_values(function, values) if wanted else None
-            finally:
-                step_journal.reset(reset)
 
         def entries(outputs: Mapping[str, JsonValue]) -> JsonValue:
             if isinstance(found := {**given, **outputs}[declared.for_each or ""], list | None):
@@ -162,22 +155,22 @@ class Workflow:
                 msg("{name} is not a list.", name=declared.for_each), kind="for_each"
             )
 
-        needs = tuple(each for each in declared.dependencies if each in others)
-        step = Step(name, partial(act, declared.function), needs, None, declared.concurrency)
+        needs = dict.fromkeys(
+            self._givers[each] for each in declared.dependencies if each in others
+        )
+        act = partial(declared.run, given)
+        step = Step(
+            name,
+            partial(act, declared.function),
+            tuple(needs),
+            None,
+            declared.concurrency,
+            critic=declared.critic_name,
+        )
         if other := declared.fallback:
             fallback_step = replace(step, name=f"{name} fallback", act=partial(act, other))
             step = replace(step, fallback=fallback_step)
         return replace(step, entries=entries) if declared.for_each else step
-
-
-def _call_with_values(function: Callable[..., object], values: Mapping[str, JsonValue]) -> object:
-    """Call the function with the values that its parameters name, converted to their types.
-
-    Values pass between steps as JSON, and get their types back from the annotations.
-    """
-    hints, names = get_type_hints(function), inspect.signature(function).parameters
-    given = (name for name in names if name in values)
-    return function(**{name: from_json(hints.get(name, Any), values[name]) for name in given})
 
 
 def _reset_failed_tasks(steps: Sequence[Step], store: EntriesInMemory) -> None:

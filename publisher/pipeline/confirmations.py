@@ -8,12 +8,13 @@ from typing import Literal
 from publisher.agent.effects import Confirm, Proposal
 from publisher.domain.articles import Topic
 from publisher.domain.journal import JsonValue, from_json
-from publisher.engine.graph import Task, Wait
+from publisher.engine.graph import Halt, Task, Wait
 from publisher.i18n import advice, msg
 from publisher.pipeline.context import StepContext
 from publisher.storage.journals import Confirmation
 
 MAX_WAIT_FOR_ANSWER = timedelta(hours=24)
+MAX_NOTES = 20  # for one task; each stays in its prompt
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,11 @@ class Question:
     about: Literal["before", "after", "call", "again"]
     name: str  # of the step or the tool
     shown: JsonValue  # what the step works on, its result, or the call's arguments
+    round: int = 1
+    takes_note: bool = False  # the answer may be a note, with which the step is done again
+    note: str | None = None  # the last such note
+    unmet: bool = False  # the step's rounds ran out
+    critique: JsonValue = None
 
 
 def parse_question(confirmation: Confirmation) -> Question | None:
@@ -94,12 +100,24 @@ def parse_question(confirmation: Confirmation) -> Question | None:
 
 
 def ask_yes_or_no(context: StepContext, task: Task, key: str, question: Question) -> bool:
-    """Ask a person the question, and return whether they said yes.
+    """Ask a person the question, and return whether they said yes."""
+    return _ask(context, task, key, question) is True
+
+
+def ask_about_result(context: StepContext, task: Task, question: Question) -> str | None:
+    """Return a person's note for another round, or None if they said yes. Raise `Halt` on a no."""
+    if not (answer := _ask(context, task, "confirm", question)):
+        raise Halt
+    return answer if isinstance(answer, str) else None
+
+
+def _ask(context: StepContext, task: Task, key: str, question: Question) -> JsonValue:
+    """Ask a person the question, and return their answer: True, False or a note.
 
     Raises `Wait` while it is open. With no answer in time, it is no.
     """
     run, now, journal = context.run, context.services.clock(), task.journal
-    path = journal.within(key).path
+    path, question = journal.within(key).path, replace(question, round=task.round.number)
     confirmation = context.store.confirmations.ask(
         run.id, path, question, now + MAX_WAIT_FOR_ANSWER
     )
@@ -107,8 +125,13 @@ def ask_yes_or_no(context: StepContext, task: Task, key: str, question: Question
         editor, name = confirmation.answered_by, question.name
         yes = msg("{editor} said yes to {name}.", editor=editor, name=name)
         no = msg("{editor} said no to {name}.", editor=editor, name=name)
-        journal.note(f"{key} answered", yes if confirmation.answer else no)
-        return bool(confirmation.answer)
+        said = yes if confirmation.answer else no
+        if isinstance(note := confirmation.answer, str):
+            said = msg(
+                "{editor} asked for {name} again: {note}", editor=editor, name=name, note=note
+            )
+        journal.note(f"{key} answered", said)
+        return confirmation.answer
     if now < confirmation.expires_at:
         reason = advice(
             msg("A question waits for `publisher runs confirm {run}`.", run=run.id),

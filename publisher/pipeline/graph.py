@@ -15,6 +15,7 @@ from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
 from publisher.domain.states import ArticleStatus
 from publisher.engine.graph import Halt, Step, Task
+from publisher.engine.rounds import run_rounds
 from publisher.i18n import msg
 from publisher.pipeline.check import check
 from publisher.pipeline.collect import collect
@@ -32,7 +33,6 @@ from publisher.pipeline.custom.variables import (
     follows_item_by_item,
     is_condition_met,
     render_step_template,
-    to_public_item,
     to_public_output,
 )
 from publisher.pipeline.deliver import deliver
@@ -41,6 +41,7 @@ from publisher.pipeline.learn import learn
 from publisher.pipeline.pick import pick
 from publisher.pipeline.preflight import check_destinations, check_destinations_before_pick
 from publisher.pipeline.prepare import prepare
+from publisher.pipeline.rounds import build_repetition
 from publisher.pipeline.submit import submit_for_review
 from publisher.pipeline.write import write
 from publisher.runs.snapshot import Snapshot
@@ -81,8 +82,8 @@ def build_steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
             Step(run.follow_up, partial(FOLLOW_UP_STEPS[run.follow_up], context, snapshot.request))
         ]
     steps = snapshot.settings.steps
-    fallbacks = {each.fallback for each in steps}
-    main = (each for each in steps if each.name not in fallbacks)
+    attached = {name for each in steps for name in (each.fallback, each.critic)}
+    main = (each for each in steps if each.name not in attached)
     return [_build_step(StepContext(services, run, snapshot, each)) for each in main]
 
 
@@ -101,6 +102,7 @@ def _build_step(context: StepContext) -> Step:
         step.concurrency,
         None if follows or step.for_each is None else partial(_for_each_items, context),
         fallback or None,
+        step.critic,
     )
 
 
@@ -129,7 +131,7 @@ def _for_each_items(context: StepContext, inputs: Mapping[str, JsonValue]) -> Js
 
 
 def _run_step(context: StepContext, task: Task) -> object:
-    """Run one task of a step, applying its `when` condition and any confirmation by a person."""
+    """Run one task of a step, with its `when` condition, its rounds and any confirmation."""
     step, shape = context.step, find_step_shape(context)
     if not _revive_article(context, task):
         return None
@@ -145,27 +147,28 @@ def _run_step(context: StepContext, task: Task) -> object:
         raise Halt
     when = ("before" if shape.side_effects else "after") if step.confirm is True else step.confirm
     if when == "before" or (shape.side_effects and _needs_an_editor(context)):
-        _confirm_or_halt(
-            context, task, Question("before", step.name, _preview_input(context, task))
-        )
-    plugins = context.services.home.extensions.steps
-    runner = BUILT_IN_STEPS.get(step.kind) or StepRunner(plugins[step.kind].act)
+        question = Question("before", step.name, _preview_input(context, task))
+        if not ask_yes_or_no(context, task, "confirm", question):
+            raise Halt
+    asks = when == "after" and not _find_runner(context).confirms_own_result
+    if not (asks or step.until):
+        return _act(context, task)
+    return run_rounds(task, partial(_act, context), build_repetition(context, _act, asks=asks))
 
-    def run() -> object:
-        if runner.before:
-            runner.before(context, task)
-        return runner.run(context, task)
 
-    if when != "after" or runner.confirms_own_result:
-        return run()
-    result = task.journal.once("result", "result", JsonValue, lambda: to_json(run()))  # type: ignore[arg-type]
-    if result is not None:
-        if step.for_each is None:
-            shown = to_public_output(context, step.name, result)
-        else:
-            shown = to_public_item(context, shape.gives, result)
-        _confirm_or_halt(context, task, Question("after", step.name, shown))
-    return result
+def _find_runner(context: StepContext) -> StepRunner:
+    """Return how to run the step's kind, built in or a plugin's. Raise if the plugin has gone."""
+    find_step_shape(context)
+    kind, plugins = context.step.kind, context.services.home.extensions.steps
+    return BUILT_IN_STEPS.get(kind) or StepRunner(plugins[kind].act)
+
+
+def _act(context: StepContext, task: Task) -> object:
+    """Do the step's own work on a task, once."""
+    runner = _find_runner(context)
+    if runner.before:
+        runner.before(context, task)
+    return runner.run(context, task)
 
 
 def _needs_an_editor(context: StepContext) -> bool:
@@ -173,12 +176,6 @@ def _needs_an_editor(context: StepContext) -> bool:
     if context.step.kind == "deliver" or context.run.dry_run:
         return False
     return context.store.rights.find_writer() is not None
-
-
-def _confirm_or_halt(context: StepContext, task: Task, question: Question) -> None:
-    """Ask a person the question, and raise `Halt` unless they say yes."""
-    if not ask_yes_or_no(context, task, "confirm", question):
-        raise Halt
 
 
 def _preview_input(context: StepContext, task: Task) -> JsonValue:

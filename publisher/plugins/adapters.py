@@ -15,6 +15,7 @@ from publisher.agent.tools import Tool, ToolOptions
 from publisher.checks.contract import CheckInput
 from publisher.config.extensions import PLUGIN_ERROR_KIND, PluginPart, PluginStep, validate_options
 from publisher.config.step_kinds import StepSpec
+from publisher.config.step_rounds import find_judged_step
 from publisher.domain import stories
 from publisher.domain.articles import Manuscript
 from publisher.domain.errors import (
@@ -34,7 +35,11 @@ from publisher.engine.graph import Task
 from publisher.i18n import msg
 from publisher.pipeline.confirmations import build_tool_confirmer
 from publisher.pipeline.context import StepContext, resolve_step_options
-from publisher.pipeline.custom.variables import build_task_variables, render_step_template
+from publisher.pipeline.custom.variables import (
+    build_round_variables,
+    build_task_variables,
+    render_step_template,
+)
 from publisher.plugins.authoring import Doubt, Item, Reads
 from publisher.plugins.calling import PluginCode, iter_validated
 from publisher.plugins.errors import PluginContractError
@@ -208,9 +213,11 @@ def _run_step(code: PluginCode, context: StepContext, task: Task) -> JsonValue:
     A step with side effects is skipped in a dry run.
     """
     values = build_task_variables(context, task)
+    has_rounds = find_judged_step(context.step, context.settings.steps)
+    rounds = build_round_variables(context, task) if has_rounds else {}
     manuscript = from_json(Manuscript, task.item) if "article" in code.parameters else None
     offered = {
-        "inputs": {name: values[name] for name in task.inputs},
+        "inputs": rounds | {name: values[name] for name in task.inputs},
         "item": values["item"],
         "article": manuscript and manuscript.content,
         "options": _resolve_options(code, context, task),

@@ -88,6 +88,14 @@ class RunEntries:
         return bool(keys) and entry.key not in keys
 
 
+def _is_same_question(stored: JsonValue, asked: JsonValue) -> bool:
+    """Tell whether a stored question still stands. One from before an upgrade has fewer fields."""
+    if isinstance(stored, dict) and isinstance(asked, dict):
+        return stored.items() <= asked.items()
+    # Topics are worked out afresh at each try, and the answer picks from the first list.
+    return isinstance(asked, list)
+
+
 @dataclass(frozen=True)
 class Confirmations:
     """Stores the questions that runs wait on, and people's answers."""
@@ -103,8 +111,7 @@ class Confirmations:
         key, plain = {"run_id": run_id, "task": task}, mask_secrets(to_json(question))
         with self.db.write() as connection:
             row = connection.execute(select(confirmations).filter_by(**key)).first()
-            # Topics are worked out afresh at each try, and the answer picks from the first list.
-            if row and (row.question == plain or isinstance(plain, list)):
+            if row and _is_same_question(row.question, plain):
                 return from_row(Confirmation, row)
             highest = select(func.max(confirmations.c.number)).filter_by(run_id=run_id)
             number = (connection.scalar(highest) or 0) + 1

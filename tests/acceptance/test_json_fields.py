@@ -153,6 +153,12 @@ def measuring(tour, harness):
     del harness.agents.checker
 
 
+def repeating(tour, harness):
+    harness.configure(steps=[{"name": "say", "prompt": "Say hello.", "until": "say", "rounds": 2}])
+    harness.model.script("Hello.")
+    assert tour("runs show", harness.run().id)["steps"][0]["rounds"][0]["met"]
+
+
 def pasting(tour, harness):
     harness.configure({"pasted": {"type": "wechat"}})
     editor = EditorActions(harness)
@@ -329,6 +335,7 @@ def test_every_command_prints_the_listed_fields_and_no_others(home, harness):
     translating(tour, harness)
     voicing(tour, harness)
     pausing(tour, harness)
+    repeating(tour, harness)
     pasting(tour, harness)  # It leaves no destination that can be scheduled.
     home.close()
     administering(tour)

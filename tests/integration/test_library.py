@@ -55,7 +55,7 @@ def test_the_support_assistant_refunds_only_after_confirmation(model, tmp_path, 
 
 def test_the_examples_in_the_docs_run(model, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    agent, conversation, workflow = re.findall(
+    agent, conversation, workflow, *_ = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S
     )
     model.script(calls(("population", {"city": "Oslo"})), {"city": "Oslo", "people": 717000})

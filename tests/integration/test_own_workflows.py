@@ -10,6 +10,7 @@ from publisher import tool
 from publisher.actions.run_control import retry_run
 from publisher.config.extensions import Extensions
 from publisher.domain.errors import SettingsError, UsageError
+from publisher.pipeline.confirmations import Question, parse_question
 from tests.support.agents import find_role, get_task
 from tests.support.model import calls, refusal
 
@@ -191,7 +192,7 @@ def test_a_tool_deep_in_a_run_waits_for_a_yes_and_a_retry_does_not_repeat_it(har
     )
     run = harness.run()
     [asked] = harness.store.confirmations.open(run.id)
-    assert asked.question == {"about": "call", "name": "send", "shown": {"to": "lin"}} and not sent
+    assert parse_question(asked) == Question("call", "send", {"to": "lin"}) and not sent
 
     harness.store.confirmations.answer(asked, True, "mei")
     harness.work()

@@ -143,6 +143,7 @@ def test_nested_values_read_as_an_outline():
 def test_each_example_in_the_reference_runs_to_its_end(harness, example):
     declare(harness, f"language: en\ntopics: 1\nsources: [{harness.news.url}]\n{example}")
     typed = {"questions": ["Why?", "How?"], "legal": True, "summary": "S", "urgent": False}
+    typed |= {"passed": True, "problems": []}
     typed |= {"kind": "tip", "tasks": [{"what": "Reply", "minutes": 5}]}
     harness.model.respond = lambda c: typed if find_role(c) == "probe" else harness.agents(c)
 

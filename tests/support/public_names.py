@@ -18,6 +18,7 @@ from publisher.config.settings import Settings
 from publisher.config.sources import SOURCE_TYPES
 from publisher.config.step_graph import TEMPLATE_VARIABLES
 from publisher.config.step_kinds import BUILT_IN_STEPS, BUILT_IN_TOOLS, OUTPUT_FIELDS
+from publisher.config.step_rounds import ROUND_VARIABLES
 from publisher.config.workflow import WorkflowSettings
 from publisher.desk.app import make_app
 from publisher.desk.context import DaemonAccess
@@ -100,7 +101,7 @@ def _steps():
         yield f"step {kind}"
         yield from _keys(shape.options, f"step {kind} options.") if shape.options else ()
     yield from (f"tool {name}" for name in BUILT_IN_TOOLS)
-    yield from (f"template {name}" for name in TEMPLATE_VARIABLES)
+    yield from (f"template {name}" for name in (*TEMPLATE_VARIABLES, *ROUND_VARIABLES))
     yield from (
         f"template <{kind}>.{name}" for kind, names in OUTPUT_FIELDS.items() for name in names
     )

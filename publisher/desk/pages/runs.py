@@ -3,9 +3,16 @@
 from flask import Blueprint, render_template, request, url_for
 
 from publisher.actions.run_control import can_retry, cancel_run, retry_run
-from publisher.actions.run_journal import build_timeline, format_value, read_outputs
+from publisher.actions.run_journal import (
+    build_timeline,
+    describe_round,
+    format_value,
+    list_round_texts,
+    read_outputs,
+)
 from publisher.actions.runs import (
     answer_questions,
+    ask_for_another_round,
     check_pasted_links,
     confirm_topics,
     list_yes_no_questions,
@@ -77,6 +84,8 @@ def show(run_id: int) -> str:
         "runs/run.html",
         run=run,
         tasks=build_timeline(entries),
+        describe_round=describe_round,
+        list_round_texts=list_round_texts,
         notes=list(dict.fromkeys(str(each.data) for each in entries if each.kind == "note")),
         articles=[(each, store.spending.of_article(each.id)) for each in articles],
         spend=store.spending.of_run(run.id),
@@ -165,17 +174,19 @@ def choose_topics(run_id: int) -> FormResult:
 @needs(Role.EDITOR)
 @form_action(confirmation, NO_STATE)
 def answer_yes_or_no(run_id: int) -> FormResult:
-    """Answer yes or no to the run's questions that the form names."""
-    services, yes = get_services(), {"yes": True, "no": False}.get(request.form.get("answer", ""))
-    if yes is None:
+    """Answer yes, no, or "again" with a note, to the run's questions that the form names."""
+    services, answer = get_services(), request.form.get("answer")
+    shown = request.form.getlist("question", type=int)
+    if answer == "again":
+        ask_for_another_round(services, run_id, get_editor(), shown, request.form.get("note", ""))
+        message = _("The step is being done again with your note. You will be asked once more.")
+    elif answer in ("yes", "no"):
+        answer_questions(services, run_id, get_editor(), shown, yes=answer == "yes")
+        message = _("You said yes.") if answer == "yes" else _("You said no.")
+    else:
         raise UsageError(msg("The request was incomplete, so nothing was done."))
-    answer_questions(
-        services, run_id, get_editor(), request.form.getlist("question", type=int), yes=yes
-    )
     after = "runs.confirmation" if services.store.confirmations.open(run_id) else "runs.show"
-    return FormResult(
-        url_for(after, run_id=run_id), _("You said yes.") if yes else _("You said no.")
-    )
+    return FormResult(url_for(after, run_id=run_id), message)
 
 
 @blueprint.post("/<id:run_id>/confirm/skip")

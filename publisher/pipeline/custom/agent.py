@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from publisher.agent.loop import AgentLoop, AgentTool
-from publisher.agent.tools import Tool, tool
+from publisher.agent.tools import CallContext, Tool, tool
 from publisher.config.step_settings import build_output_model
 from publisher.config.templates import escape_prompt_tags, render_template_text
 from publisher.domain.errors import SettingsError
@@ -22,6 +22,7 @@ from publisher.engine.redo import is_being_redone
 from publisher.i18n import msg
 from publisher.pipeline.confirmations import build_tool_confirmer
 from publisher.pipeline.context import StepContext
+from publisher.pipeline.custom.revision import add_earlier_rounds
 from publisher.pipeline.custom.variables import build_run_variables, render_step_template
 from publisher.pipeline.evidence import find_leads
 from publisher.pipeline.recall import build_step_recall
@@ -46,6 +47,7 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     if not prompt:
         raise SettingsError(msg("The prompt of step {name} came out empty.", name=step.name))
     instructions = add_voice_to_step(context, instructions, prompt)
+    prompt = add_earlier_rounds(context, task, instructions, prompt)
     ask = partial(_run_agent, context, task, instructions, prompt)
     if not step.cache:
         return ask()
@@ -55,9 +57,11 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     )
     models = [each.model for each in services.home.model_registry.fallback_chain(step).values()]
     asked = json.dumps([instructions, prompt, step.output, step.tools, models[:1]])
+    if task.round.number > 1:  # Or a round that is asked the same would only repeat the last.
+        asked += str(task.round.number)
     key = sha256(asked.encode()).hexdigest()
     # The kept answer may be the very one that a later step refused.
-    earlier = None if is_being_redone(task.journal) else cache.get(key)
+    earlier = None if is_being_redone(task.shared_journal) else cache.get(key)
     answer: JsonValue = ask() if earlier is None else json.loads(earlier)
     cache.put(key, json.dumps(answer), services.clock() + _CACHE_LIFETIME)
     return answer
@@ -66,9 +70,9 @@ def agent(context: StepContext, task: Task) -> JsonValue:
 def _run_agent(context: StepContext, task: Task, instructions: str, prompt: str) -> JsonValue:
     """Run the step's agent on the prompt, and return its answer as JSON data or text."""
     built = _build_agent(context, task, instructions)
-    value = built.run(
-        prompt, journal=task.journal, confirm=build_tool_confirmer(context, task)
-    ).value
+    # A call with side effects is made once, however many rounds ask for it.
+    calls = CallContext(task.journal, task.shared_journal, build_tool_confirmer(context, task))
+    value = built.run_in_context(calls, prompt).value
     return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)
 
 

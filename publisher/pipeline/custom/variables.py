@@ -5,7 +5,10 @@ Internal values are exposed only through stable fields.
 
 from typing import Any
 
+from jinja2 import ChainableUndefined
+
 from publisher.config.step_kinds import BUILT_IN_STEPS, OUTPUT_FIELDS, PLAIN_DATA, StepSpec
+from publisher.config.step_rounds import is_critic
 from publisher.config.step_settings import StepSettings
 from publisher.config.templates import evaluate_condition, render_template_text
 from publisher.domain.errors import SettingsError
@@ -42,6 +45,14 @@ def build_run_variables(context: StepContext) -> dict[str, Any]:
     }
 
 
+def build_round_variables(context: StepContext, task: Task) -> dict[str, Any]:
+    """Return the round's number, the last result and its critique, and a person's notes."""
+    step, now = context.step, task.round
+    values = {"round": now.number, "previous": now.previous, "note": "\n\n".join(now.notes) or None}
+    critic = step.name if is_critic(step, context.settings.steps) else step.critic
+    return values | ({critic: now.critique} if critic else {})
+
+
 def build_task_variables(context: StepContext, task: Task) -> dict[str, Any]:
     """Return a task's template variables: its inputs, item and failures, and the run's own."""
     outputs = {
@@ -56,7 +67,12 @@ def build_task_variables(context: StepContext, task: Task) -> dict[str, Any]:
         for each in task.failures
     ]
     item = _public_task_item(context, context.step.name, task.item)
-    return outputs | build_run_variables(context) | {"item": item, "failures": failures}
+    # So that the first round may use `review.problems`, and finds it empty.
+    rounds = {
+        name: ChainableUndefined() if value is None else value
+        for name, value in build_round_variables(context, task).items()
+    }
+    return rounds | outputs | build_run_variables(context) | {"item": item, "failures": failures}
 
 
 def render_step_template(context: StepContext, task: Task, template: str, key: str) -> str:
