@@ -175,14 +175,14 @@ def set_reads(
     typed: str,
     destination: str | None = None,
     editor: str = "",
-) -> Reading:
-    """Log a read count that an editor typed for an article, and return its reading.
+) -> Decided:
+    """Log a read count that an editor typed for an article, and return its entry and reading.
 
     The destination need be named only if the article is out at several.
     """
     row = _build_typed_row(services, article_id, typed, destination)
     with open_readership(services) as deriver:
-        return _log_typed(deriver, [row], editor)[0].reading
+        return _log_typed(deriver, [row], editor)[0]
 
 
 def set_several_reads(

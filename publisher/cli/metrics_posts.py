@@ -22,6 +22,7 @@ from publisher.cli.metrics_output import (
     format_post,
     format_reads,
     limit_option,
+    print_undo_hint,
     reading_to_json,
     report_decision,
 )
@@ -41,7 +42,8 @@ def set_(invocation: Invocation, article_id: int, reads: str, destination: str |
     """Type in one article's reads so far, such as 1234 or 1.2万."""
     services = open_home(invocation)
     with follow_drafts(invocation, services):
-        reading = set_reads(services, article_id, reads, destination, get_editor_name())
+        typed = set_reads(services, article_id, reads, destination, get_editor_name())
+    reading = typed.reading
     invocation.result = reading_to_json(services, reading)
     invocation.say(
         msg(
@@ -51,6 +53,7 @@ def set_(invocation: Invocation, article_id: int, reads: str, destination: str |
             title=reading.title,
         )
     )
+    print_undo_hint(invocation, typed.entry_id)
 
 
 @click.command()

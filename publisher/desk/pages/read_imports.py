@@ -146,12 +146,11 @@ def _read_list() -> str | None:
 @needs(Role.EDITOR)
 @form_action(lambda **_: show(), NO_STATE)
 def undo(entry_id: int) -> FormResult:
-    """Take an import or a decision back."""
+    """Take an import or a decision back. The log offers to restore it."""
     entry = undo_entry(get_services(), entry_id, get_editor())
     return FormResult(
         _make_return_url(entry.workflow),
         msg("Taken back: {what}", what=text.describe_entry(entry)),
-        undo=lambda: restore_entry(get_services(), entry_id, get_editor()),
     )
 
 

@@ -21,8 +21,11 @@ from publisher.readership.tables.overflow import find_displaced_cell
 MAX_BYTES = 50_000_000
 MAX_UNREADABLE = 1_000  # rows
 TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计", "汇总", "小计", "合計", "總計")
-_AVERAGES = ("average", "averages", "avg", "mean", "median", "平均", "平均值", "平均数", "平均數")
-_AVERAGES += ("平均阅读", "平均阅读量", "篇均", "篇均阅读", "均值", "中位数")
+_AVERAGES = (
+    *("average", "averages", "avg", "mean", "median"),
+    *("平均", "平均值", "平均数", "平均數", "平均阅读", "平均阅读量"),
+    *("篇均", "篇均阅读", "均值", "中位数"),
+)
 _REMARK = re.compile(r"#|```|\*? ?(?:备注|備註|注|註|说明|說明|数据来源|notes?|source) ?:")
 _HALF_A_YEAR = timedelta(days=183)
 
