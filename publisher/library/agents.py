@@ -24,6 +24,7 @@ from publisher.library.arguments import (
     require_list,
     require_message,
     require_number,
+    require_path,
     require_text,
     wrong_type,
 )
@@ -105,8 +106,7 @@ class Agent(Generic[T]):
         Without `confirm`, a call that needs a yes waits as a proposal, to be approved or declined.
         The memory of earlier turns takes at most `memory_tokens`.
         """
-        if not isinstance(journal, str | PathLike | None):
-            raise wrong_type("journal", "a file's path", journal)
+        require_path("journal", journal)
         require_callback("confirm", confirm)
         require_number("memory_tokens", memory_tokens, MIN_MEMORY_TOKENS, whole=False)
         path = None if journal is None else Path(journal)

@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from typing import get_origin
 
 from publisher.domain.journal import JsonValue, to_json
@@ -76,6 +77,26 @@ def require_list(name: str, value: object, example: str) -> None:
     """Raise TypeError unless the value holds several things, as a list or a tuple does."""
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         raise wrong_type(name, "a list", value, f"Write {name}={example}.")
+
+
+def require_path(name: str, value: object) -> None:
+    """Raise TypeError unless the value is None or a path."""
+    if not isinstance(value, str | PathLike | None):
+        raise wrong_type(name, "a file's path", value)
+
+
+def require_step(function: object, for_each: object, concurrency: object, **others: object) -> None:
+    """Raise unless these can make a workflow's step. `others` are its optional functions."""
+    if not (callable(function) and hasattr(function, "__name__")):
+        raise wrong_type("A step", "a function", function, "Give its options by keyword.")
+    if not isinstance(for_each, str | None):
+        raise wrong_type("for_each", "the name of a step or an input", for_each)
+    require_number("concurrency", concurrency, 1)
+    for name, other in others.items():
+        if other is not None and not callable(other):
+            raise wrong_type(name, "a function", other)
+        if inspect.iscoroutinefunction(other):
+            raise TypeError(f"{name} must be a plain function, not async.")
 
 
 def convert_inputs(inputs: object) -> dict[str, JsonValue]:

@@ -14,11 +14,12 @@ from pydantic import JsonValue
 
 from publisher.agent.errors import AGENT_FAILURES
 from publisher.domain.errors import Fault, PermanentError, Refused
-from publisher.domain.journal import EntriesInMemory, Entry, Journal, to_json
+from publisher.domain.journal import EntriesInMemory, Entry, Journal
 from publisher.engine.advance import advance_graph
 from publisher.engine.graph import Step
 from publisher.engine.redo import plan_redo
 from publisher.i18n import msg
+from publisher.library.arguments import convert_inputs, require_path, require_step
 from publisher.library.journal_file import open_journal_file
 from publisher.library.steps import StepDeclaration
 
@@ -88,6 +89,7 @@ class Workflow:
         """
 
         def add(function: F) -> F:
+            require_step(function, for_each, concurrency, when=when, fallback=fallback)
             name = function.__name__
             if name in self._steps or inspect.iscoroutinefunction(function) or concurrency < 1:
                 raise ValueError(f"{name} must be a new name, not async, with concurrency over 0.")
@@ -117,7 +119,8 @@ class Workflow:
 
         With a `journal` file, running again does only what is missing or has failed.
         """
-        given = {name: to_json(value) for name, value in (inputs or {}).items()}
+        given = convert_inputs(inputs)
+        require_path("journal", journal)
         steps = [self._build_step(name, each, given) for name, each in self._steps.items()]
         with ExitStack() as held:
             entries = open_journal_file(Path(journal), held) if journal else EntriesInMemory()

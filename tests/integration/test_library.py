@@ -67,6 +67,8 @@ def test_the_examples_in_the_docs_run(model, tmp_path, monkeypatch, capsys):
 
     shown = capsys.readouterr().out
     assert "refund {'order_id': 'A1042'} It is paid." in shown
+    [printed] = re.findall(r"```text\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    assert re.sub(r"[\d.]+", "", printed) in re.sub(r"[\d.]+", "", shown)
     assert "717000 " in shown and "done Describe Oslo.\nDescribe Lima. {}" in shown
 
 

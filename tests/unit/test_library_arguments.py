@@ -41,6 +41,15 @@ MISTAKES = {
     "api_key must be a string, not an instance of bytes": lambda: Model("m", api_key=b"key"),
     "@tool goes on a function": lambda: tool(partial(plain)),
     "timeout must be a number of seconds": lambda: tool(timeout="5s"),
+    "text must be a string, not a list": lambda: AGENT.conversation().say(["Hello"]),
+    "memory_tokens must be a number": lambda: AGENT.conversation(memory_tokens="3k"),
+    "inputs must be a dict by name, not a list": lambda: Workflow().run(["Oslo"]),
+    "An input's name must be a string, not 1": lambda: Workflow().run({1: "Oslo"}),
+    "The input agent cannot be written as JSON": lambda: Workflow().run({"agent": AGENT}),
+    "journal must be a file's path, not True": lambda: Workflow().run(journal=True),
+    "A step must be a function, not a string": lambda: Workflow().step("name"),
+    "for_each must be the name of a step": lambda: Workflow().step(for_each=["Oslo"])(plain),
+    "when must be a function, not False": lambda: Workflow().step(when=False)(plain),
 }
 
 
