@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from publisher.agent.thought_log_views import Html, format_fragment, format_text
-from publisher.domain.text import Language
 from publisher.llm.contract import ToolCall, Usage
 
 
@@ -50,11 +49,11 @@ class ThoughtLog(tuple[AgentStep, ...]):
         """The tokens and cost of all the steps, with those of agents called as tools."""
         return sum((step.usage for step in self), Usage())
 
-    def text(self, *, full: bool = False, language: Language = "en") -> str:
+    def text(self, *, full: bool = False, language: str = "en") -> str:
         """Return the log as plain text. Unless `full`, texts are cut and prompts left out."""
         return format_text(self, full=full, language=language)
 
-    def html(self, *, full: bool = False, language: Language = "en") -> Html:
+    def html(self, *, full: bool = False, language: str = "en") -> Html:
         """Return the log as a fragment of HTML with its own style, safe to put in any page."""
         return format_fragment(self, full=full, language=language)
 

@@ -111,7 +111,7 @@ def _attempt_task(
     state = replace(state, place=place)
     entry = journal.write(name, kind, state, before.started_at if before else started)
     seconds = round((entry.finished_at - started).total_seconds(), 3)
-    problem = state.fault and state.fault.message
+    problem = state.fault.message if state.fault else None
     log_event(f"step.{kind}", task=name, seconds=seconds, error=problem)
     return entry
 

@@ -50,7 +50,7 @@ class Model:
             else:
                 renamed = settings.model_copy(update={"model": other.strip()})
                 models.append(_connect(renamed.with_arguments("fallbacks")))
-        self._chat = _Chain(models)
+        self._chat: _Chain = _Chain(models)
 
 
 @dataclass(frozen=True)
