@@ -1,6 +1,6 @@
 """Flags citations to sources or passages that don't exist, or that another fits far better."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from publisher.checks.contract import CheckInput, Passage
@@ -26,11 +26,13 @@ _MIN_SHARE = 0.3  # of the sentence's terms
 def check_citations(article: CheckInput) -> Iterator[Flag]:
     """Flag each citation of a source or a passage that does not exist, or is the wrong one."""
     sources = SourceStatements(article)
+    lengths = [len(each.passages) for each in article.sources]
     for sentence in article.sentences:
-        for citation in sentence.citations:
-            if reason := _describe_problem(citation, article):
-                yield article.flag("citation", sentence, reason, str(citation))
-        if better := _find_better_passage(sentence, article, sources):
+        unknown = {c: r for c in sentence.citations if (r := describe_unknown_citation(c, lengths))}
+        for citation, reason in unknown.items():
+            yield article.flag("citation", sentence, reason, str(citation))
+        is_sound = sentence.citations and not unknown
+        if is_sound and (better := _find_better_passage(sentence, article, sources)):
             reason = msg("{better} fits it far better than what it cites.", better=better.citation)
             flag = article.flag("citation", sentence, reason, str(sentence.citations[0]), better)
             yield replace(flag, about_wording=True)
@@ -40,8 +42,6 @@ def _find_better_passage(
     sentence: Sentence, article: CheckInput, sources: SourceStatements
 ) -> Passage | None:
     """Return a passage that has much of the sentence, if those that it cites have little."""
-    if not sentence.citations or any(_describe_problem(c, article) for c in sentence.citations):
-        return None
     cited = article.cited_passages(sentence.citations)
     if not cited or len(cited) > MAX_PASSAGES:
         return None
@@ -74,16 +74,19 @@ def _find_better_passage(
     return None
 
 
-def _describe_problem(citation: Citation, article: CheckInput) -> str | None:
-    """Say which source or passage a citation wrongly names, or return None if it exists."""
+def describe_unknown_citation(citation: Citation, lengths: Sequence[int]) -> str | None:
+    """Say which source or passage a citation wrongly names, or return None if it exists.
+
+    `lengths` has each source's number of passages.
+    """
     source, passage = citation.source, citation.passage
-    if not 1 <= source <= len(article.sources):
+    if not 1 <= source <= len(lengths):
         return msg(
             "It cites {citation}, but there is no source {source}.",
             citation=citation,
             source=source,
         )
-    if passage is not None and not 1 <= passage <= len(article.sources[source - 1].passages):
+    if passage is not None and not 1 <= passage <= lengths[source - 1]:
         return msg(
             "It cites {citation}, but source {source} has no passage {passage}.",
             citation=citation,

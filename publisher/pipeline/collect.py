@@ -237,8 +237,19 @@ def _shortlist_stories(
 
     repeat_filter = _build_repeat_filter(context, covered)
     shortlist = repeat_filter.shortlist(stories, best_of)
-    _note_repeats(task, repeat_filter)
+    if _leaves_repeats_out(context, has_stories=bool(shortlist)):
+        _note_repeats(task, repeat_filter)
     return tuple(ShortlistedStory(*each) for each in shortlist), forecast
+
+
+def _leaves_repeats_out(context: StepContext, *, has_stories: bool) -> bool:
+    """Tell whether the run does without a story that is missing from the shortlist.
+
+    Research and the editor's topic draw on any item, and pasted links are used all or none.
+    """
+    if context.snapshot.topic or context.settings.find_step("research"):
+        return False
+    return not (has_stories and context.snapshot.uses_model and load_pasted_links(context))
 
 
 def _best_of_each_day(

@@ -114,6 +114,64 @@ def test_a_citation_of_what_was_not_read_is_sent_back(harness, deep_dive_agents)
     assert_each_line_cites_its_own_story(harness, run, "Quillon", "Marrow", "Tessellate")
 
 
+@pytest.mark.parametrize(
+    ("mark", "reason"), [("S9.1", "there is no source 9"), ("S1.40", "source 1 has no passage 40")]
+)
+def test_a_draft_that_cites_what_does_not_exist_is_sent_back(
+    harness, deep_dive_agents, mark, reason
+):
+    usual = deep_dive_agents.writer
+    deep_dive_agents.writer = lambda c: usual(c) + ("" if c["messages"][2:] else f" So [{mark}].")
+    run = dive(harness)
+
+    _, again = deep_dive_agents.chats("writer")
+    assert reason in again["messages"][-1]["content"]
+    assert (
+        run.status == "done" and mark not in harness.content(harness.articles(run)[0].id).markdown
+    )
+
+
+def test_a_draft_that_never_mends_is_not_prepared_and_is_redone_alone(harness, deep_dive_agents):
+    usual = deep_dive_agents.writer
+    chart = "```chart\ntype: bar\ntitle: Size\ndata:\n- [A, 1, S1.1]\n- [B, 2, S7.1]\n```"
+    deep_dive_agents.writer = lambda c: f"{usual(c)}\n\n{chart}"
+    run = dive(harness)
+
+    assert run.status == "failed" and "there is no source 7" in run.fault.message
+    assert not (harness.articles(run) or harness.agents.chats("publisher"))
+    deep_dive_agents.writer = lambda c: usual(c) + "\n\nIn code, `rows[S9]` cites nothing."
+    assert retry(harness, run).status == "done"
+    assert deep_dive_agents.begun() == ["Marrow", "Quillon", "Tessellate"]
+
+
+def test_a_field_of_any_agent_that_feeds_an_article_is_sent_back(harness):
+    harness.home.write("documents/a.txt", "The harbour opened in spring, after a year of work.")
+    body = "The harbour is open and the town is glad of it [S{}]. " * 5
+    steps = [
+        {"name": "files", "uses": "read_folder", "options": {"folder": "documents"}},
+        {"name": "draft", "prompt": "Write.", "output": {"body": "text"}},
+        {"name": "article", "options": {"text": "{{ draft.body }}", "title": "Open"}},
+        "deliver",
+    ]
+    harness.configure(steps=steps)
+    harness.model.script({"body": body.format(*"11112")}, {"body": body.format(*"11111")})
+
+    assert harness.run().status == "done"
+    assert "there is no source 2" in harness.model.chats[1]["messages"][-1]["content"]
+
+
+def test_a_second_dive_does_not_say_that_it_left_out_a_page_that_it_uses(harness, deep_dive_agents):
+    entry = harness.news.entries[0]
+    deep_dive_agents.researcher = lambda _: {"summary": f"Quillon: {'and so on ' * 5}[S1.1]."}
+    usual = deep_dive_agents.writer
+    deep_dive_agents.writer = lambda c: usual(c).replace("The long view", entry["title"])
+    dive(harness, entry["link"])
+    run = dive(harness, entry["link"])
+
+    assert run.status == "done" and "Left out" not in harness.notes(run)
+    assert harness.store.articles.sources(harness.articles(run)[0].id)[0].url == entry["link"]
+
+
 def test_a_failed_branch_is_planned_again_and_its_dependant_goes_on(harness, deep_dive_agents):
     planning(deep_dive_agents, *PLAN[:2], {"id": 2, "question": "Zeppelins fly where?"})
     run = dive(harness)

@@ -121,9 +121,8 @@ def test_an_article_keeps_only_the_files_that_it_cites(harness):
             "deliver",
         ]
     )
-    said = f"The third file {'goes on and on ' * 12}[S3]. No file says this [S9]."
+    said = f"The third file {'goes on and on ' * 12}[S3]."
     harness.model.respond = lambda c: said if find_role(c) == "probe" else harness.agents(c)
-    harness.agents.checker = lambda chat: harness.agents.verdicts(chat, "No file")
     [article] = harness.articles(harness.run())
 
     assert (article.status, article.title) == ("review", "Our *notes*")
@@ -131,7 +130,6 @@ def test_an_article_keeps_only_the_files_that_it_cites(harness):
         ("Our own material", "Our own material")
     ]
     assert "on [S1]." in harness.content(article.id).markdown
-    assert "citation" in [flag.kind for flag in harness.flags(article.id)]
 
 
 @pytest.mark.parametrize(

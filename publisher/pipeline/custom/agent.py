@@ -22,6 +22,7 @@ from publisher.engine.redo import is_being_redone
 from publisher.i18n import msg
 from publisher.pipeline.confirmations import build_tool_confirmer
 from publisher.pipeline.context import StepContext
+from publisher.pipeline.custom.article import check_draft
 from publisher.pipeline.custom.revision import add_earlier_rounds
 from publisher.pipeline.custom.variables import build_run_variables, render_step_template
 from publisher.pipeline.evidence import find_leads
@@ -72,7 +73,7 @@ def _run_agent(context: StepContext, task: Task, instructions: str, prompt: str)
     built = _build_agent(context, task, instructions)
     # A call with side effects is made once, however many rounds ask for it.
     calls = CallContext(task.journal, task.shared_journal, build_tool_confirmer(context, task))
-    value = built.run_in_context(calls, prompt).value
+    value = built.run_in_context(calls, prompt, partial(check_draft, context, task)).value
     return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)
 
 

@@ -6,7 +6,6 @@ The questions run as a graph of their own on the engine, within the step's one t
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import partial
 from threading import Lock, Semaphore
 
@@ -31,6 +30,7 @@ from publisher.i18n import msg
 from publisher.pipeline.background import store_background
 from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.pipeline.custom.planner import Planner, ResearchQuestion
+from publisher.pipeline.custom.research_output import ResearchOutput, ResearchSource
 from publisher.pipeline.custom.variables import render_step_template
 from publisher.pipeline.evidence import (
     MAX_LINKS,
@@ -172,29 +172,6 @@ def _validate_summary(summary: str, documents: Sequence[Document]) -> None:
                     citation=each,
                 )
             )
-
-
-@dataclass(frozen=True)
-class ResearchSource:
-    """A source that the research cites, as later steps see it."""
-
-    number: int
-    title: str
-    site: str
-    url: str | None
-    document: int
-    day: date | None = None  # of its publication
-
-
-@dataclass(frozen=True)
-class ResearchOutput:
-    """The output of the research step: cited answers, unanswered questions, and sources."""
-
-    subject: str
-    answers: list[dict[str, str]]
-    unanswered: list[str]
-    sources: list[ResearchSource]
-    background: tuple[SourceExcerpt, ...] = ()  # our earlier articles, which end `sources`
 
 
 def research(context: StepContext, task: Task) -> ResearchOutput:
