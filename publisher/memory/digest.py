@@ -1,8 +1,10 @@
 """Builds the short summary of notes, past articles and lessons that goes into prompts."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
+from statistics import fmean
 from zoneinfo import ZoneInfo
 
 from publisher.domain.memories import HeadlineChoice, MemoryDigest, PastArticle, Retitling
@@ -93,21 +95,35 @@ def _notable_articles(results: Sequence[PostResult]) -> list[list[PastArticle]]:
 
     Raw read counts are used until there are scores.
     """
-    scored = [each for each in results if each.score is not None]
+    articles = _merge_destinations(results)
+    scored = [each for each in articles if each.score is not None]
     above = [each for each in scored if (each.score or 0) > 0]
     best = _top_articles(
-        above if scored else results, _MAX_BEST, lambda each: each.score or each.reads
+        above if scored else articles, _MAX_BEST, lambda each: each.score or each.reads
     )
-    praised = {each.title for each in best}
-    below = [
-        each for each in scored if (each.score or 0) < 0 and _short_title(each.title) not in praised
-    ]
+    below = [each for each in scored if (each.score or 0) < 0]
     won = [each for each in results if each.follows and each.reads >= _MIN_READS_FOR_A_RATE]
     return [
         best,
         _top_articles(below, _MAX_WORST, lambda each: -(each.score or 0)),
         _top_articles(won, _MAX_FOLLOWED, lambda each: (each.follows or 0) / each.reads),
     ]
+
+
+def _merge_destinations(results: Iterable[PostResult]) -> list[PostResult]:
+    """Give each article one result: its most read post's, with the mean score of them all.
+
+    The list of recent articles also gives the highest reads, so a prompt has one figure for each.
+    """
+    by_article = defaultdict(list)
+    for each in results:
+        by_article[each.article_id or title_key(each.title)].append(each)
+    merged = []
+    for posts in by_article.values():
+        scores = [each.score for each in posts if each.score is not None]
+        most_read = max(posts, key=lambda each: each.reads)
+        merged.append(replace(most_read, score=fmean(scores) if scores else None))
+    return merged
 
 
 def _top_articles(

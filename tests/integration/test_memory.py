@@ -5,14 +5,14 @@ import pytest
 
 from publisher.actions import drafts
 from publisher.actions.memory import forget, pin, preview_memory, remember
-from publisher.actions.read_counts import import_reads
 from publisher.domain.memories import LessonUpdate
-from publisher.domain.readings import ReadsRow
+from publisher.domain.readings import PostResult, ReadsRow
 from publisher.llm.contract import estimate_tokens
-from publisher.memory.digest import MAX_DIGEST_TOKENS
+from publisher.memory.digest import MAX_DIGEST_TOKENS, _notable_articles
 from publisher.pipeline.recall import build_recall
 from tests.support.agents import get_task
 from tests.support.harness import HEADLINES
+from tests.support.readership import import_reads
 
 
 def imported(harness, *rows, **options):
@@ -145,3 +145,12 @@ def test_recall_finds_two_character_chinese_words_and_forgets_deleted_notes(harn
 
     assert [article.title for article in found.articles] == ["国产芯片的下一步"]
     assert found.notes == {"芯片": "少写参数"}
+
+
+def test_an_article_at_two_destinations_has_one_figure_in_the_prompt():
+    def post(destination, reads, score):
+        return PostResult(1, 7, destination, "Ferries", None, reads, None, score)
+
+    best, worst, _ = _notable_articles([post("mp", 12000, -0.1), post("blog", 3100, 0.9)])
+
+    assert ([each.reads for each in best], worst) == ([12000], [])

@@ -4,10 +4,11 @@ from datetime import UTC, datetime, time, timedelta
 
 from sqlalchemy import select
 
-from publisher.actions.read_counts import import_reads, sync_read_counts
+from publisher.actions.read_counts import import_table, sync_read_counts
 from publisher.actions.read_questions import list_questions
 from publisher.actions.sent_drafts import request_draft_refresh
 from publisher.domain.readings import QuestionKind
+from publisher.readership.tables.table import ReadsTable
 from publisher.storage.tables import readings
 
 
@@ -54,3 +55,8 @@ class ReadershipActions:
 
     def stored(self):
         return self.harness.store.database.rows(select(readings).order_by(readings.c.id))
+
+
+def import_reads(services, workflow, rows, **options):
+    """Import rows as a table, and return what each was matched to."""
+    return import_table(services, workflow, ReadsTable(list(rows), []), **options).rows
