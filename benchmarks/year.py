@@ -26,7 +26,6 @@ from typing import Any
 
 from benchmarks.workload import read_resident_megabytes
 from publisher.actions.drafts import approve, reject
-from publisher.actions.read_counts import import_reads
 from publisher.domain.readings import ReadsRow
 from publisher.jobs.logs import log_to_console
 from publisher.jobs.maintenance import back_up_and_prune
@@ -37,6 +36,7 @@ from tests.support.feeds import rss
 from tests.support.harness import Harness
 from tests.support.home import TestHome
 from tests.support.model import ModelStandIn
+from tests.support.readership import import_reads
 from tests.support.web import Site
 
 DAYS_A_MONTH, NEW_A_DAY, ARTICLES = 30, 20, 3

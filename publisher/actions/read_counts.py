@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 from publisher.actions.derived_readings import Deriver, list_links, list_sites, open_readership
-from publisher.actions.read_imports import ImportedPost, import_counts
-from publisher.actions.read_imports import Outcome as Outcome
+from publisher.actions.read_imports import ImportedPost, Outcome, import_counts
 from publisher.actions.readings import Decided, look_up_post
 from publisher.app import Services
 from publisher.config.fields import did_you_mean, match_ignoring_case
@@ -140,28 +139,6 @@ def import_table(
         total_before=total,
         total_after=total + done.gain,
     )
-
-
-def import_reads(
-    services: Services,
-    name: str | None,
-    rows: Sequence[ReadsRow],
-    *,
-    destination: str | None = None,
-    dry_run: bool = False,
-    file_name: str = "",
-    editor: str = "",
-) -> list[ImportedRow]:
-    """Import rows as `import_table` would, and return what each was matched to."""
-    return import_table(
-        services,
-        name,
-        ReadsTable(list(rows), []),
-        destination=destination,
-        dry_run=dry_run,
-        file_name=file_name,
-        editor=editor,
-    ).rows
 
 
 def _describe_row(row: ReadsRow, post: ImportedPost) -> ImportedRow:

@@ -7,7 +7,6 @@ from datetime import date, timedelta
 import pytest
 
 from publisher.actions import archive as actions
-from publisher.actions.read_counts import import_reads
 from publisher.archive import importing
 from publisher.desk.pages.archive import THREAD_NAME
 from publisher.domain.errors import Refused, UsageError
@@ -21,6 +20,7 @@ from tests.support.archive import (
     make_export,
     run_import,
 )
+from tests.support.readership import import_reads
 
 TEXT = "氢燃料渡轮在十月首航，每天往返六次，票价不变。"
 

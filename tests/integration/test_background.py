@@ -7,7 +7,6 @@ from html import escape
 import pytest
 
 from publisher.actions import related_reading
-from publisher.actions.read_counts import import_reads
 from publisher.actions.runs import start_run
 from publisher.articles.house_style import build_styled_post
 from publisher.domain.archive import PostCopy, Route
@@ -17,6 +16,7 @@ from publisher.domain.readings import ReadsRow
 from publisher.render.published import render_markdown
 from publisher.storage.archive_posts import PostWriter
 from tests.support.agents import get_task, parse_stories
+from tests.support.readership import import_reads
 from tests.support.starters import DeepDiveAgents, init_starter
 
 # Model-written, and fictional.

@@ -6,8 +6,8 @@ import pytest
 from sqlalchemy import func, select
 
 from publisher.actions.derived_readings import refresh_readings
-from publisher.actions.read_counts import Outcome, correct_count, import_table, set_reads
-from publisher.actions.read_imports import import_counts
+from publisher.actions.read_counts import correct_count, import_table, set_reads
+from publisher.actions.read_imports import Outcome, import_counts
 from publisher.actions.read_questions import accept_question, list_questions
 from publisher.actions.readings import (
     describe_post,

@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.actions.read_counts import import_reads
 from publisher.domain.readings import ReadsRow
 from publisher.pipeline.collect import load_examples
 from tests.support.agents import parse_stories
 from tests.support.archive import add_post
 from tests.support.harness import NewsFeed
+from tests.support.readership import import_reads
 
 SUBJECTS = ["trains", "drones", "robots", "lasers"]
 

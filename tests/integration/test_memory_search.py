@@ -6,7 +6,6 @@ import pytest
 from sqlalchemy import event, insert, select
 
 from publisher.actions import drafts
-from publisher.actions.read_counts import import_reads
 from publisher.actions.readings import (
     list_imports,
     match_post,
@@ -27,6 +26,7 @@ from tests.support.archive import add_post
 from tests.support.embeddings import EmbeddingsStandIn
 from tests.support.harness import HEADLINES
 from tests.support.model import calls
+from tests.support.readership import import_reads
 
 FERRIES = HEADLINES[3]
 

@@ -5,7 +5,6 @@ import pytest
 
 from benchmarks.recall import count_repeat_outcomes
 from publisher.actions import drafts
-from publisher.actions.read_counts import import_reads
 from publisher.domain.errors import SettingsError
 from publisher.domain.readings import ReadsRow
 from publisher.pipeline.recall import build_recall
@@ -13,6 +12,7 @@ from tests.support.agents import get_task, parse_stories
 from tests.support.embeddings import EmbeddingsStandIn, real_model
 from tests.support.harness import HEADLINES, NewsFeed
 from tests.support.model import refusal
+from tests.support.readership import import_reads
 from tests.support.web import DROP
 
 FERRIES = HEADLINES[3]

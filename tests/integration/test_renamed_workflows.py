@@ -11,7 +11,6 @@ from publisher.actions import drafts
 from publisher.actions.doctor import run_diagnostics
 from publisher.actions.memory import add_lesson, remember
 from publisher.actions.notifications import collect_news
-from publisher.actions.read_counts import import_reads
 from publisher.actions.runs import start_run
 from publisher.actions.workflows import rename_workflow, retire_workflow
 from publisher.domain.errors import Refused, UsageError
@@ -23,6 +22,7 @@ from publisher.storage.tables import key_values, messages, metadata
 from publisher.storage.workflows import cache_owner
 from tests.support.editor import SAMPLE_CONTENT
 from tests.support.formats import fill_every_table
+from tests.support.readership import import_reads
 
 ADVICE = "`publisher workflows rename daily tech`"
 

@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from threading import Event, Thread
 
-from publisher.actions.read_counts import import_reads
 from publisher.domain.readings import ReadsRow
 from publisher.jobs import daemon, schedule
 from publisher.jobs.settings_watch import SettingsWatch
@@ -16,6 +15,7 @@ from tests.support.agents import Agents, get_task, parse_stories
 from tests.support.feeds import rss
 from tests.support.harness import NewsFeed
 from tests.support.home import wait_for
+from tests.support.readership import import_reads
 
 DAYS, PICKS = 30, 2
 # Model-written, and fictional. The subjects are equally long, so only the word tells them apart.

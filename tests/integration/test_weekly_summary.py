@@ -7,7 +7,6 @@ import pytest
 
 from publisher.actions import headlines
 from publisher.actions.notification_text import NotificationBuilder
-from publisher.actions.read_counts import import_reads
 from publisher.actions.weekly.edits import Edits
 from publisher.actions.weekly.summary import summarize_week
 from publisher.domain.memories import LessonUpdate
@@ -18,6 +17,7 @@ from publisher.storage.review import AUTOMATIC
 from tests.support.chat import DESK, ChatGroup
 from tests.support.desk import Desk
 from tests.support.predicted import PastArticles, robots_and_trains
+from tests.support.readership import import_reads
 
 NINE_WORDS = "one two three four five six seven eight nine\n"
 

@@ -11,7 +11,7 @@ from sqlalchemy import delete, func, insert, select
 
 from publisher.actions import drafts
 from publisher.actions.derived_readings import refresh_readings
-from publisher.actions.read_counts import import_reads, set_reads, sync_read_counts
+from publisher.actions.read_counts import set_reads, sync_read_counts
 from publisher.actions.read_questions import accept_question, decline_question, list_questions
 from publisher.actions.readings import list_imports
 from publisher.actions.sent_drafts import request_draft_refresh
@@ -24,7 +24,7 @@ from publisher.readership.contract import PostCounts
 from publisher.storage import tables
 from tests.support.editor import EditorActions
 from tests.support.plugins import add_plugin, reopen
-from tests.support.readership import ReadershipActions
+from tests.support.readership import ReadershipActions, import_reads
 
 SITES = {"daily": ("mp", "blog"), "weekly": ("mp",)}
 COLUMN = "码头早报"  # the title of several posts

@@ -18,7 +18,6 @@ from sqlalchemy import MetaData, NullPool, create_engine, func, insert, null, se
 
 from publisher.actions import archive, editors, memory
 from publisher.actions.drafts import store_uploaded_image
-from publisher.actions.read_counts import import_reads
 from publisher.actions.read_questions import decline_question, list_questions
 from publisher.actions.runs import confirm_topics, start_run
 from publisher.assistant.answering import Asker, answer_question, record_question
@@ -43,6 +42,7 @@ from tests.support.harness import Harness
 from tests.support.home import TestHome
 from tests.support.model import ModelStandIn
 from tests.support.prerequisites import ROOT
+from tests.support.readership import import_reads
 from tests.support.web import Site
 
 FORMATS = ROOT / "tests" / "formats"

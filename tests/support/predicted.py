@@ -4,13 +4,13 @@ from datetime import timedelta
 
 from sqlalchemy import update
 
-from publisher.actions.read_counts import import_reads
 from publisher.domain.articles import Origin, PredictedReads, Topic
 from publisher.domain.flags import Report
 from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow
 from publisher.storage.review import DeliveryRoute, NewRevision
 from publisher.storage.tables import runs
+from tests.support.readership import import_reads
 
 
 class PastArticles:

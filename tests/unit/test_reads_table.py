@@ -223,6 +223,12 @@ def test_a_sites_channels_and_a_gap_between_columns_change_nothing(read):
     assert rows == [ReadsRow("A", None, DAY, 5, likes=2)]
 
 
+@pytest.mark.parametrize("heading", ["渠道", "发布平台", "Platform"])
+def test_an_articles_reads_on_two_platforms_are_not_taken_for_one_count(heading):
+    with pytest.raises(UsageError, match=r"row 3: this article has reads for both .*公众号.*网站"):
+        parse(f"标题,{heading},阅读量\nA,公众号,900\nA,网站,300")
+
+
 def test_every_field_has_an_english_heading(read):
     header = "Title,Link,Date,Views,Shares,Likes,Comments,New followers,Finish rate,As of"
     assert read(f"{header}\nA,-,2026-01-05,9,4,3,,1,50%,2026-01-12") == [

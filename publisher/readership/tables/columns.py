@@ -29,7 +29,7 @@ _FOLLOWS = """follows 阅读后关注人数 新增关注人数 新增关注 新�
     newfollowers newfollows followersgained newsubscribers"""
 _FINISH_RATE = "finishrate 阅读完成率 完读率 閱讀完成率 完讀率 completionrate readthroughrate"
 _STATUS = "status poststatus 状态 发布状态 发表状态 文章状态 狀態"
-_CHANNEL = "传播渠道 渠道 channel"
+_CHANNEL = "传播渠道 渠道 channel 发布渠道 发布平台 平台 platform destination"
 
 # WeChat gives readers and readings side by side. Its API counts readers, so they are taken.
 _READERS = "阅读人数 总阅读人数 图文阅读人数 图文页阅读人数 閱讀人數 總閱讀人數"

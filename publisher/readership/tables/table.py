@@ -105,6 +105,7 @@ class _SheetReader:
             self._skip_unreadable(
                 line, msg("it has no row for 全部, and the channels overlap if added up.")
             )
+        self._require_one_platform(lines)
         dated = (columns.published, columns.counted_on)
         order = dates.detect_date_order({line.cell(each) for line in lines for each in dated})
         percent = cells.is_percent_column(
@@ -116,6 +117,24 @@ class _SheetReader:
                 yield self._parse_row(line, order, rate)
             except ValueError as error:
                 self._skip_unreadable(line, str(error))
+
+    def _require_one_platform(self, lines: Sequence[SheetRow]) -> None:
+        """Raise if an article has rows for two platforms, with no address to tell them apart."""
+        columns = self.columns
+        first_rows: dict[tuple[str, ...], SheetRow] = {}
+        for line in (each for each in lines if each.cell(columns.channel)):
+            key = title_key(line.cell(columns.title)), line.cell(columns.url)
+            first = first_rows.setdefault(key, line)
+            one, other = first.cell(columns.channel), line.cell(columns.channel)
+            differ = first.cell(columns.reads) != line.cell(columns.reads)
+            if differ and title_key(one) != title_key(other):
+                problem = msg(
+                    "this article has reads for both {one} and {other}. "
+                    "Import a table for each destination.",
+                    one=cells.quote_cell(one),
+                    other=cells.quote_cell(other),
+                )
+                raise _file_error(self.file, self.sheet.name, line.number, problem)
 
     def _iter_article_rows(self) -> Iterator[SheetRow]:
         """Yield the rows about articles; raise if a separator may have moved a row's cells."""
