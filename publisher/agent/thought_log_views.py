@@ -205,7 +205,7 @@ def _list_facts(step: "AgentStep") -> list[str]:
         ]
     if usage.cost:
         facts.append(f"${usage.cost:.4f}")
-    if step.kind in ("turn", "tool") or step.seconds >= 0.05:
+    if step.kind in ("turn", "tool") or not _has_words(step):
         facts.append(msg("{seconds:.1f} s", seconds=step.seconds))
     return facts
 

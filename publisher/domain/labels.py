@@ -33,7 +33,7 @@ _LABELS: dict[str, str] = {label: label for label in (
     msg("feedback"), msg("asked"), msg("since"), msg("no prepare"), msg("no check"), msg("no mend"),
     msg("request id"), msg("confirmed"), msg("begun"), msg("refused"),
     msg("offered"), msg("first check"), msg("last check"), msg("mend"), msg("revision"),
-    msg("round"), msg("critic"),
+    msg("round"), msg("critic"), msg("until"),
     msg("restart"), msg("cover"), msg("picture"), msg("notes"), msg("sources"),
     msg("text"), msg("result"),
     # Articles' formats
