@@ -297,7 +297,7 @@ class OpenQuestion:
     @property
     def remarks(self) -> list[str]:
         """Sentences on the rounds that led to the result in question."""
-        asked, found = self.question, []
+        asked, found = self.question, list[str]()
         if asked.round > 1:
             found.append(msg("This is round {number}.", number=asked.round))
         if asked.note:

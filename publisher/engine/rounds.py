@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
-from typing import Any
 
 from publisher.domain.journal import Entry, JsonValue, from_json, to_json
 from publisher.engine.graph import Round, Task, TaskState
@@ -59,7 +58,7 @@ def _run_round(
     task: Task, act: Callable[[Task], object], repetition: Repetition, note: str | None
 ) -> FinishedRound:
     """Get the round's result, have the critic judge it, and test the condition."""
-    result: JsonValue = task.journal.once("result", "round result", Any, partial(act, task))  # type: ignore[arg-type]
+    result = to_json(task.journal.once("result", "round result", object, partial(act, task)))
     judging, testing = (replace(task, journal=task.journal.within(n)) for n in ("critic", "until"))
     critique = to_json(repetition.critic(judging, result)) if repetition.critic else None
     met = bool(repetition.until(testing, result, critique)) if repetition.until else None
