@@ -10,6 +10,7 @@ from publisher.domain.errors import PermanentError, PublisherError
 from publisher.domain.journal import Entry, Journal, JsonValue
 from publisher.domain.states import RunStatus
 from publisher.engine.graph import FailedItem, GraphResult, Step, Task, TaskState, parse_task_state
+from publisher.engine.rounds import was_sent_back
 from publisher.i18n import msg
 
 MAX_ITEMS = 5000
@@ -185,7 +186,8 @@ class TaskBoard:
         kind, other = self._entry_kind(task.name), task.step.fallback
         if kind not in ("done", "failed"):
             return task
-        if kind == "done" or other is None:
+        # A fallback would go on without the note, and without asking the person who gave it.
+        if kind == "done" or other is None or was_sent_back(self._journal.within(task.name)):
             return self._states[task.name]
         name = other.name + task.name.removeprefix(task.step.name)
         ended = self._resolve(replace(task, step=other, name=name))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
-from publisher.domain.journal import Entry, JsonValue, from_json, to_json
+from publisher.domain.journal import Entry, Journal, JsonValue, from_json, to_json
 from publisher.engine.graph import Round, Task, TaskState
 
 ROUND = "round"  # the kind of the journal entry that holds a `FinishedRound`
@@ -48,6 +48,7 @@ def run_rounds(task: Task, act: Callable[[Task], object], repetition: Repetition
             note = repetition.review(current, finished) if repetition.review else None
             if note is None:
                 break
+            task.journal.once("sent back", "round result", bool, lambda: True)
             left, notes = repetition.rounds, (*notes, note)
         following = Round(number + 1, finished.result, finished.critique, notes, task.journal)
         current = replace(task, journal=task.journal.within(f"round {number + 1}"), round=following)
@@ -63,6 +64,11 @@ def _run_round(
     critique = to_json(repetition.critic(judging, result)) if repetition.critic else None
     met = bool(repetition.until(testing, result, critique)) if repetition.until else None
     return FinishedRound(task.round.number, result, critique, met, note)
+
+
+def was_sent_back(task: Journal) -> bool:
+    """Tell whether a person has asked for another round of this task."""
+    return task.read("sent back") is not None
 
 
 def list_finished_rounds(recorded: Sequence[Entry]) -> list[FinishedRound]:

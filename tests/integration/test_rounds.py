@@ -257,6 +257,21 @@ def test_a_person_is_asked_after_the_critic_and_their_note_gives_it_its_rounds_a
     assert outputs(harness, run)["send"] == "Send v4"
 
 
+def test_a_noted_round_that_fails_is_retried_with_its_note_and_not_passed_to_a_fallback(harness):
+    declare(harness, ASKS.replace("}]", ", fallback: spare}, {name: spare, prompt: Spare}]"))
+    harness.model.script("v1")
+    run = harness.run()
+    reply(harness, run, "Shorter.")
+    assert harness.store.runs.get(run.id).status == "failed"
+
+    harness.model.script("v2")
+    retry_run(harness.services, run.id)
+    harness.work()
+
+    assert reply(harness, run, True).question["shown"] == "v2"
+    assert "Shorter." in prompts(harness, "Write")[-1] and not prompts(harness, "Spare")
+
+
 def test_the_desk_takes_a_note_in_chinese_and_keeps_one_that_came_too_late(harness, desk):
     declare(harness, ASKS)
     write_versions(harness, passes=None)
