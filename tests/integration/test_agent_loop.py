@@ -60,7 +60,7 @@ def test_a_run_calls_tools_answers_and_records_it_all(agent, model):
     assert [entry.kind for entry in entries] == ["prompt", "turn", "tool", "turn", "repair", "turn"]
     assert '"story":{"type":"integer"}' in entries[0].data["instructions"]
     use = {"name": "read", "arguments": '{"story": 1}', "result": "text 1", "failed": False}
-    assert entries[2].data == use
+    assert entries[2].data == use | {"confirmed": False, "reused": False}
     assert entries[4].data == last_message(model)
     turns = [entry.data["usage"] for entry in entries if entry.kind == "turn"]
     assert answer.usage.input_tokens == sum(turn["input_tokens"] for turn in turns) > 0
