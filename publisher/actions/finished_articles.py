@@ -13,7 +13,7 @@ from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content
 from publisher.domain.text import shorten
 from publisher.i18n import msg
-from publisher.sources.documents.formats import detect_binary_format
+from publisher.sources.documents.formats import detect_binary_format, is_workbook
 from publisher.sources.documents.isolation import extract_in_child
 from publisher.sources.documents.marks import MarkKind, find_marks
 from publisher.sources.documents.reader import (
@@ -65,6 +65,10 @@ def convert_to_markdown(data: bytes, name: str) -> str:
     if kind == "pdf":
         raise UsageError(
             msg("{name} is a PDF. Give the article as Markdown or DOCX instead.", name=name)
+        )
+    if is_workbook(data):
+        raise UsageError(
+            msg("{name} is a workbook. Give the article as Markdown or DOCX instead.", name=name)
         )
     if kind is None:
         return decode_document(data, name)

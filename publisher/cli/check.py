@@ -143,7 +143,7 @@ def _fix_file(file: Path, text: str, subject: CheckInput) -> tuple[CheckInput, i
     type=_FILE,
     multiple=True,
     metavar="FILE...",
-    help="Text, Markdown, HTML, PDF or DOCX files. The first is S1 in citations.",
+    help="Text, Markdown, HTML, PDF, DOCX, CSV or Excel files. The first is S1 in citations.",
 )
 @click.option(
     "--language",

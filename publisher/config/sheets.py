@@ -6,7 +6,9 @@ import json
 import re
 import subprocess
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -69,6 +71,31 @@ def parse_sheets(data: bytes, file: str, rule: HeaderRule) -> list[Sheet]:
     if data.startswith(OFFICE_FILES):
         return _parse_workbook(data, file, rule)
     return [_parse_text_table(decode_file(data, file, advice=_SAVE_AGAIN), file, rule)]
+
+
+def parse_shown_rows(data: bytes, file: str) -> dict[str, list[SheetRow]]:
+    """Parse a table of any kind into the rows that a spreadsheet shows, by their sheet's name.
+
+    A text table is one sheet with no name.
+    """
+    if data.startswith(OFFICE_FILES):
+        grids = _read_workbook_in_subprocess(data, file, as_shown=True)
+        return {name: list(_iter_non_empty_rows(rows, file)) for name, rows in grids.items()}
+    text = decode_file(data, file, advice=_SAVE_AGAIN)
+    if stated := re.match(r'"?sep=(.)"?\n', text):  # Excel's own hint
+        text, separator = text[stated.end() :], stated[1]
+    else:
+        separator = max(_SEPARATORS, key=lambda each: _rate_separator(text, each, file))
+    return {"": list(_iter_non_empty_rows(_iter_csv_rows(text, separator, file), file))}
+
+
+def _rate_separator(text: str, separator: str, file: str) -> tuple[int, int]:
+    """Return how many of the first rows a separator cuts into as many cells, and how many cells."""
+    widths: Counter[int] = Counter()
+    with suppress(_UnclosedQuote):
+        lines = _iter_non_empty_rows(_iter_csv_rows(text, separator, file), file)
+        widths.update(len(line.cells) for line in islice(lines, _HEADER_WITHIN))
+    return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
 
 
 def _parse_text_table(text: str, file: str, rule: HeaderRule) -> Sheet:
@@ -139,7 +166,9 @@ def _parse_workbook(data: bytes, file: str, rule: HeaderRule) -> list[Sheet]:
     return found
 
 
-def _read_workbook_in_subprocess(data: bytes, file: str) -> dict[str, list[tuple[int, list[str]]]]:
+def _read_workbook_in_subprocess(
+    data: bytes, file: str, *, as_shown: bool = False
+) -> dict[str, list[tuple[int, list[str]]]]:
     """Return each visible sheet's numbered rows, read under limits of time and memory."""
     if _unpacked_size(data) > MAX_UNPACKED_BYTES:
         raise UsageError(
@@ -150,8 +179,8 @@ def _read_workbook_in_subprocess(data: bytes, file: str) -> dict[str, list[tuple
             )
         )
     try:
-        limits = str(MAX_ROWS), str(MAX_CELLS)
-        done = run_child("publisher.config.workbook_process", *limits, data=data)
+        arguments = map(str, (MAX_ROWS, MAX_CELLS, int(as_shown)))
+        done = run_child("publisher.config.workbook_process", *arguments, data=data)
     except subprocess.TimeoutExpired:
         raise UsageError(
             msg(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, tzinfo
 from enum import StrEnum
+from typing import Literal
 
 from publisher.domain.own_links import OWN_LINK
 from publisher.domain.pictures import SourcePicture
@@ -22,6 +23,15 @@ class Provenance(StrEnum):
     WEB = "web"
     FILE = "file"  # a folder's, which may be anybody's text but may well be private
     OWN = "own"  # an editor gave it as the publication's own reporting
+
+
+@dataclass(frozen=True)
+class Landmark:
+    """The place in a file's text at which a page, or a run of a sheet's rows, starts."""
+
+    start: int
+    unit: Literal["page", "row"]
+    number: int
 
 
 @dataclass(frozen=True)

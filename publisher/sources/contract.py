@@ -18,6 +18,7 @@ MAX_TITLE_LENGTH = 500  # of an item or a listing
 HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 # A .doc is listed so that it is refused with advice, and not passed over in silence.
 DOCUMENT_SUFFIXES = (".md", ".markdown", ".txt", ".pdf", ".docx", ".doc", *HTML_SUFFIXES)
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Reads a folder of documents, or one document, as a source."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
@@ -16,12 +17,17 @@ from publisher.domain.text import detect_language
 from publisher.i18n import keeps_translation, msg, translate
 from publisher.sources.contract import DOCUMENT_SUFFIXES
 from publisher.sources.documents.cache import DocumentCache
+from publisher.sources.documents.isolation import build_refusal
 from publisher.sources.documents.reader import DocumentText
 
 _MAX_FILES = 5_000
 _MAX_NAMES = 100_000  # of any kind: a tree with few documents can still take long to walk
 _MAX_BYTES = 100_000_000
 _FOLDERS_OF_HOMES = (Path("/home"), Path("/Users"))
+# Hidden files, Office's lock and temporary files, and what Windows and macOS leave in folders.
+_CLUTTER = re.compile(
+    r"\.|~\$|(?:~.*\.tmp|thumbs\.db|desktop\.ini|__macosx|\$recycle\.bin|icon\r)$", re.IGNORECASE
+)
 
 # Told of a file or folder that is passed over, and why.
 SkipCallback = Callable[[Path, str], None]
@@ -75,7 +81,9 @@ def _log_skipped(path: Path, reason: str) -> None:
         log.warning("source.file_skipped", reason=escape_file_name(reason))
 
 
-def list_documents(folder: Path, skip: SkipCallback) -> list[Path]:
+def list_documents(
+    folder: Path, skip: SkipCallback, suffixes: tuple[str, ...] = DOCUMENT_SUFFIXES
+) -> list[Path]:
     """Return the sorted paths of the documents under a folder, calling `skip` for the rest.
 
     Raises if the folder is a root or a home, or holds too many files.
@@ -88,7 +96,7 @@ def list_documents(folder: Path, skip: SkipCallback) -> list[Path]:
                 folder=resolved,
             )
         )
-    files = sorted(islice(_walk_documents(folder, skip), _MAX_FILES + 1))
+    files = sorted(islice(_walk_documents(folder, skip, suffixes), _MAX_FILES + 1))
     if len(files) > _MAX_FILES:
         raise PermanentError(
             msg(
@@ -100,8 +108,8 @@ def list_documents(folder: Path, skip: SkipCallback) -> list[Path]:
     return files
 
 
-def _walk_documents(folder: Path, skip: SkipCallback) -> Iterator[Path]:
-    """Yield the documents under a folder, leaving out hidden ones."""
+def _walk_documents(folder: Path, skip: SkipCallback, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    """Yield the documents under a folder, leaving out hidden files and those that programs leave."""
 
     def on_error(error: OSError) -> None:
         reason = msg(
@@ -123,10 +131,12 @@ def _walk_documents(folder: Path, skip: SkipCallback) -> Iterator[Path]:
                     limit=_MAX_NAMES,
                 )
             )
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for file in (Path(parent, name) for name in names if not name.startswith((".", "~$"))):
-            if not file.name.lower().endswith(DOCUMENT_SUFFIXES):
-                skip(file, msg("{file} is not text, Markdown, HTML, PDF or DOCX.", file=file))
+        folders[:] = [name for name in folders if not _CLUTTER.match(name)]
+        for link in filter(os.path.islink, (Path(parent, name) for name in folders)):
+            skip(link, msg("{file} is not a file inside the folder.", file=link))
+        for file in (Path(parent, name) for name in names if not _CLUTTER.match(name)):
+            if not file.name.lower().endswith(suffixes):
+                skip(file, build_refusal("not_docx", str(file)).args[0])
             elif _is_a_file_in(folder, file):
                 yield file
             else:

@@ -1,1 +1,1 @@
-"""Reads text, Markdown, HTML, PDF and DOCX files, and leaves out what is off the record."""
+"""Reads text, Markdown, HTML, PDF, DOCX and table files, without what is off the record."""

@@ -17,6 +17,8 @@ class Extract:
     title: str = ""  # as printed; the metadata's is often a file's name
     asides: list[str] = field(default_factory=list)  # comments, running headers and hidden text
     scanned_pages: list[int] = field(default_factory=list)
+    page_starts: list[tuple[int, int]] = field(default_factory=list)  # offsets, and page numbers
+    markup: str = ""  # of a DOCX file, once its body is text
 
 
 class CannotExtract(Exception):

@@ -51,7 +51,8 @@ def build_refusal(problem: Problem, name: str) -> UnreadableDocument:
         ),
         "too_large": msg("{name} takes too much time or memory to read. Split it.", name=name),
         "not_docx": msg(
-            "{name} is not a text, Markdown, HTML, PDF or DOCX file. Save it as one of those.",
+            "{name} is not a text, Markdown, HTML, PDF, DOCX, CSV or Excel file. Save it as one "
+            "of those.",
             name=name,
         ),
     }

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from ctypes import addressof, c_double, c_uint, c_ushort, create_string_buffer
 from dataclasses import dataclass
 from typing import Any
@@ -65,7 +65,24 @@ def extract_pdf(data: bytes) -> Extract:
     pages, running = remove_running_lines(pages)
     if not any(pages):
         raise CannotExtract("scan")
-    return Extract(join_lines(pages), find_title(pages[0]), asides + running, scanned)
+    text = join_lines(pages)
+    numbers = (number for number in range(1, len(document) + 1) if number not in scanned)
+    starts = list(_find_page_starts(text, zip(numbers, pages, strict=True)))
+    return Extract(text, find_title(pages[0]), asides + running, scanned, starts)
+
+
+def _find_page_starts(
+    text: str, pages: Iterable[tuple[int, list[Line]]]
+) -> Iterator[tuple[int, int]]:
+    """Yield the offset in the joined text at which each page starts, and its number."""
+    end = 0
+    for number, lines in pages:
+        for line in lines:
+            words = line.text.rstrip("-")  # Joining may have dropped that hyphen.
+            start = max(text.find(words, end), end)
+            if line is lines[0]:
+                yield start, number
+            end = start + len(words)
 
 
 def _has_picture(page: Any) -> bool:

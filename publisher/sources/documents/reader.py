@@ -9,24 +9,37 @@ from zoneinfo import ZoneInfo
 import structlog
 
 from publisher.config.files import MAX_TEXT_BYTES, check_size, decode_file, read_bytes
-from publisher.domain.stories import Omission
+from publisher.domain.stories import Landmark, Omission
 from publisher.domain.text import one_line, shorten, title_key
 from publisher.i18n import msg
-from publisher.sources.contract import DOCUMENT_SUFFIXES, HTML_SUFFIXES, MAX_TITLE_LENGTH, Payload
+from publisher.sources.contract import (
+    DOCUMENT_SUFFIXES,
+    HTML_SUFFIXES,
+    MAX_TITLE_LENGTH,
+    TABLE_SUFFIXES,
+    Payload,
+)
 from publisher.sources.dates import parse_date
-from publisher.sources.documents.formats import BinaryFormat, detect_binary_format, extract_text
+from publisher.sources.documents.formats import (
+    OLD_OFFICE,
+    BinaryFormat,
+    detect_binary_format,
+    extract_text,
+    is_workbook,
+)
 from publisher.sources.documents.isolation import UnreadableDocument, build_refusal
 from publisher.sources.documents.marks import has_marks, is_request_for_secrecy
 from publisher.sources.documents.off_record import remove_off_record
+from publisher.sources.documents.structure import mark_structure, read_plain_page
+from publisher.sources.documents.tables import read_tables
 from publisher.sources.html_text import html_to_text, tidy_text
 from publisher.sources.pages import parse_page
 from publisher.sources.passages import quote_opening
 from publisher.sources.urls import resolve_web_url
 from publisher.text.front_matter import parse_front_matter, split_front_matter
 
-MAX_FILE_BYTES = 30_000_000  # of a PDF or DOCX file
+MAX_FILE_BYTES = 30_000_000  # of a PDF, a DOCX file or a workbook
 _MAX_FRONT_MATTER_LENGTH = 20_000
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _OTHER_FORMAT = re.compile(rb"\{\\rtf|From: <Saved by|MIME-Version:|\x89PNG|\xff\xd8\xff|GIF8")
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re.IGNORECASE)
@@ -52,6 +65,8 @@ class DocumentText:
     scanned_pages: tuple[int, ...] = ()  # of a PDF whose other pages have text
     markup: str = ""  # of an HTML file with nothing off the record
     is_pdf: bool = False
+    landmarks: tuple[Landmark, ...] = ()
+    marked_text: str = ""  # of an HTML or DOCX file, with Markdown's marks for headings and lists
 
     @property
     def title(self) -> str:
@@ -65,21 +80,27 @@ def read_document_file(path: Path, zone: ZoneInfo = _UTC) -> DocumentText:
 
 
 def read_document(data: bytes, name: str, zone: ZoneInfo = _UTC) -> DocumentText:
-    """Read a document by its bytes. `name` is for error messages, and may say that it is HTML."""
+    """Read a document by its bytes. `name` is for errors, and may say that it is HTML or CSV."""
     check_size(data, name, limit=MAX_FILE_BYTES)
+    if is_workbook(data):
+        return _read_tables(data, name)
     if kind := detect_binary_format(data):
         return _read_binary(kind, data, name)
-    text = decode_document(data, name)
-    if name.lower().endswith(HTML_SUFFIXES) or _HTML.match(text):
+    text, is_table = decode_document(data, name), name.lower().endswith(TABLE_SUFFIXES)
+    # Many systems export a web page, or text with tabs, under the name of a workbook.
+    is_export = is_table and re.match(r"\s*<(?:meta|table)\b", text, re.IGNORECASE)
+    if name.lower().endswith(HTML_SUFFIXES) or _HTML.match(text) or is_export:
         return _read_html(text, name, zone)
-    return read_notes(text, zone)
+    return _read_tables(data, name) if is_table else read_notes(text, zone)
 
 
 def decode_document(data: bytes, name: str) -> str:
     """Decode a file that is no PDF or DOCX, or say why it cannot be read as text."""
-    if data.startswith(_OLD_OFFICE):
+    if data.startswith(OLD_OFFICE):
         if _ENCRYPTED in data:
             raise build_refusal("locked", name)
+        if name.lower().endswith(TABLE_SUFFIXES):
+            raise build_refusal("damaged", name)
         raise UnreadableDocument(
             msg("{name} is in an old Office format, such as .doc. Save it as DOCX.", name=name)
         )
@@ -114,7 +135,17 @@ def _read_binary(kind: BinaryFormat, data: bytes, name: str) -> DocumentText:
         omissions=omissions,
         scanned_pages=tuple(found.scanned_pages),
         is_pdf=kind == "pdf",
+        landmarks=()
+        if omissions
+        else tuple(Landmark(at, "page", n) for at, n in found.page_starts),
+        marked_text=found.markup and mark_structure(text, found.markup),
     )
+
+
+def _read_tables(data: bytes, name: str) -> DocumentText:
+    whole, landmarks = read_tables(data, name)
+    text, omissions = remove_off_record(whole)
+    return DocumentText(text, omissions=omissions, landmarks=landmarks if text == whole else ())
 
 
 def require_no_marked_aside(asides: list[str], name: str) -> None:
@@ -136,9 +167,11 @@ def _read_html(markup: str, name: str, zone: ZoneInfo) -> DocumentText:
     whole = html_to_text(shown)
     text, omissions = remove_off_record(whole)
     if omissions:
-        return DocumentText(text, omissions=omissions)
+        return DocumentText(text, omissions=omissions, marked_text=mark_structure(text, shown))
     page = parse_page(Payload(markup.encode(), name, "text/html; charset=utf-8"), zone)
-    read = DocumentText(page.text or whole, published=page.published, markup=markup)
+    text = read_plain_page(markup, page.text) or whole
+    marked = mark_structure(text, markup)
+    read = DocumentText(text, published=page.published, markup=markup, marked_text=marked)
     # Word and browsers give an untitled page its file's name.
     is_file_name = page.title.lower().endswith((*DOCUMENT_SUFFIXES, ".doc")) or (
         title_key(page.title) == title_key(PurePath(name).stem) and page.title not in whole
