@@ -137,7 +137,7 @@ def print_outputs(
         heading = msg("Output of {step}:", step=each.step)
         if whole or (each.final and each.kind != "save"):
             invocation.say(heading, indent(format_value(each.value), "    "))
-        elif each.kind not in ("save", "research", "read_folder"):
+        elif each.kind not in ("save", "research", "read_folder", "overview"):
             invocation.say(heading, "    " + _preview_output(each.value))
     unmet = [task for each in outputs for task in each.unmet]
     return {"outputs": {each.step: each.value for each in outputs}, "unmet": unmet}
@@ -150,7 +150,7 @@ def _preview_output(value: object) -> str:
 
 
 def _list_output_notices(run: Run, output: StepOutput) -> Iterator[str]:
-    """Yield lines on a step's unanswered questions, skipped files and saved paths."""
+    """Yield lines on a step's unanswered questions, skipped files, conflicts and saved paths."""
     for question in _collect_field(output, "research", "unanswered"):
         yield msg("Unanswered: {question}", question=one_line(question))
     skipped = _collect_field(output, "read_folder", "skipped")
@@ -162,6 +162,9 @@ def _list_output_notices(run: Run, output: StepOutput) -> Iterator[str]:
             count=more,
             run=run.id,
         )
+    for conflict in _collect_field(output, "overview", "conflicts"):
+        yield msg("The documents disagree: {about}", about=conflict["about"])
+    yield from _collect_field(output, "overview", "gaps")
     for path in _collect_field(output, "save", "path"):
         if run.dry_run:
             yield msg("A dry run, so not saved: {path}", path=path)

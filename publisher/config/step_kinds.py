@@ -26,7 +26,21 @@ class ReadFolderOptions(Section):
     """The `options` of a `read_folder` step."""
 
     folder: HomePath
-    max_length: int = Field(20_000, ge=1, le=500_000)  # Chinese characters or English words
+    # Both are in Chinese characters or English words.
+    max_length: int | None = Field(None, ge=1, le=500_000)  # A longer file is skipped.
+    part_length: int | None = Field(None, ge=200, le=500_000)
+
+    @property
+    def words_in_a_part(self) -> int:
+        """The most of a document that an agent is given at once."""
+        return self.part_length or self.max_length or 20_000
+
+
+class OverviewOptions(Section):
+    """The `options` of an `overview` step."""
+
+    compare: str = Field(min_length=1)
+    summary: str = Field(min_length=1)
 
 
 class SaveOptions(Section):
@@ -116,6 +130,9 @@ BUILT_IN_STEPS = {
     "deliver": StepSpec("articles", "drafts", "always", side_effects=True),
     "agent": StepSpec(uses_model=True),
     "read_folder": StepSpec(for_each="never", options=ReadFolderOptions),
+    "overview": StepSpec(
+        for_each="never", uses_model=True, options=OverviewOptions, templates=("compare", "summary")
+    ),
     "research": StepSpec(
         for_each="never",
         uses_model=True,

@@ -21,7 +21,7 @@ from publisher.config.step_kinds import BUILT_IN_STEPS
 from publisher.i18n import msg
 
 _SCALAR_TYPES: dict[str, Any] = {
-    **dict.fromkeys(("text", "string", "str"), str),
+    **dict.fromkeys(("text", "string", "str", "quote"), str),
     "nonempty text": Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)],
     **dict.fromkeys(("number", "float"), float),
     **dict.fromkeys(("integer", "int", "whole number"), int),
@@ -31,6 +31,7 @@ _FIELD_NAME = re.compile(r"[^\W\d]\w*")
 _LIST = re.compile(r"list|list of (.+)|list\[(.+)\]", re.IGNORECASE)
 _CHOICE = re.compile(r"one of:? (.+)", re.IGNORECASE)
 _OPTIONAL = re.compile(r"optional (.+)", re.IGNORECASE)
+QUOTE_TYPE = re.compile(r"(?:optional |list of |list\[)*quotes?\]*", re.IGNORECASE)
 _TYPE_HINT = msg("Use text, number, integer, boolean, list of …, one of a, b, or optional ….")
 
 MAX_CONCURRENCY = 32

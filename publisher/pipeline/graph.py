@@ -21,8 +21,9 @@ from publisher.pipeline.check import check
 from publisher.pipeline.collect import collect
 from publisher.pipeline.confirmations import Question, ask_yes_or_no
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.custom.agent import agent
 from publisher.pipeline.custom.article import article
+from publisher.pipeline.custom.long_documents import run_agent_in_parts
+from publisher.pipeline.custom.overview import overview
 from publisher.pipeline.custom.read_folder import read_folder
 from publisher.pipeline.custom.research import research
 from publisher.pipeline.custom.save import save
@@ -63,8 +64,9 @@ BUILT_IN_STEPS = {
     "prepare": StepRunner(prepare),
     "check": StepRunner(check),
     "deliver": StepRunner(deliver, before=submit_for_review),
-    "agent": StepRunner(agent),
+    "agent": StepRunner(run_agent_in_parts),
     "read_folder": StepRunner(read_folder),
+    "overview": StepRunner(overview),
     "research": StepRunner(research, before=check_destinations),
     "article": StepRunner(article),
     "save": StepRunner(save),

@@ -66,7 +66,7 @@ def _list_agents(context: StepContext) -> list[tuple[Sequence[Tool[..., Any]], b
             return [(build_topic_tools(context, language, {}), True)]
         case "write":  # The second one mends.
             return [(reading, False), ((), True)]
-        case "prepare" | "check" | "learn":
+        case "prepare" | "check" | "learn" | "overview":
             return [((), True)]
         case "research":
             return [(build_planner_tools(context), True), (reading, True)]

@@ -21,6 +21,7 @@ from publisher.domain.states import ArticleStatus
 from publisher.engine.graph import Step, Task
 from publisher.pipeline.check import ArticleChecker
 from publisher.pipeline.context import StepContext
+from publisher.pipeline.custom.long_documents import PART_FAILED, list_unanswered_entries
 from publisher.pipeline.custom.research import UNANSWERED
 from publisher.pipeline.deliver import deliver
 from publisher.pipeline.evidence import Evidence
@@ -40,6 +41,8 @@ def entries_to_discard(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entr
     """
     if fault.kind == UNANSWERED:
         return recorded
+    if fault.kind == PART_FAILED:
+        return list_unanswered_entries(recorded)
     if fault.kind == "context":  # The model may be another by now, so start from the whole task.
         return [each for each in recorded if each.kind == TOO_LONG]
     if fault.kind == "no_evidence":

@@ -109,7 +109,7 @@ def list_documents(
 
 
 def _walk_documents(folder: Path, skip: SkipCallback, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    """Yield the documents under a folder, leaving out hidden files and those that programs leave."""
+    """Yield the documents under a folder, without hidden files and those that programs leave."""
 
     def on_error(error: OSError) -> None:
         reason = msg(

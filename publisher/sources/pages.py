@@ -165,7 +165,9 @@ def _reextract_short_page(tree: etree._Element, extracted: str) -> str | None:
     Under 250 characters, trafilatura gives the headline, menus and cells as one line.
     """
     headlines = filter(None, (one_line(get_text(each)) for each in tree.iter("h1", "h2")))
-    if "\n" in extracted or not any(each in extracted for each in headlines):
+    entries = {one_line(get_text(each)) for each in tree.iter("li", "td", "th")} - {""}
+    has_entries = len(extracted) < 250 and sum(each in extracted for each in entries) > 2
+    if "\n" in extracted or not (has_entries or any(each in extracted for each in headlines)):
         return None
     etree.strip_elements(tree, *HIDDEN_TAGS, "nav", "aside", "footer", with_tail=False)
     texts = (tree_to_text(each) for tag in ("article", "main", "body") for each in tree.iter(tag))

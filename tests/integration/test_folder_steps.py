@@ -1,28 +1,12 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from publisher.actions.runs import start_run
 from publisher.domain.errors import SettingsError
 from tests.support.agents import find_role, get_task
+from tests.support.reports import ReportAgents, run_report
 from tests.support.starters import init_starter
 
 GUIDE = "# 安装指南\n\n先下载安装包，再运行安装程序，最后重新启动电脑。\n"
-
-
-def extracting(harness, **changes):
-    def respond(chat):
-        title = get_task(chat).partition("<source>\n")[2].partition("\n")[0]
-        usual = {"title": title, "summary": f"About {title}.", "steps": ["First", "Second"]}
-        return usual | changes.get(title, {})
-
-    harness.model.respond = respond
-
-
-def report(harness, *sources, **options):
-    run = start_run(harness.services, "report", sources, **options)
-    harness.work()
-    saved = [each.read_text("utf-8") for each in harness.home.path.glob("reports/*")]
-    return harness.store.runs.get(run.id), "".join(saved)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +17,9 @@ def test_a_report_lists_bad_files_and_a_rerun_pays_for_changes(
     harness, language, asked, contents, empty
 ):
     init_starter(harness, "report", language)
+    file = harness.home.path / "workflows/report/workflow.yaml"
+    file.write_text(file.read_text("utf-8").replace("part_length", "max_length"), "utf-8")
+    harness.reopen()
     good = {
         "gbk.md": GUIDE.encode("gbk"),
         "inner/wide.txt": "# wide\r\nPlug it in.\r\nTurn it on.".encode("utf-16"),
@@ -42,20 +29,24 @@ def test_a_report_lists_bad_files_and_a_rerun_pays_for_changes(
     for name, content in (good | bad).items():
         harness.home.write(f"documents/{name}", content)
     (harness.home.path / "documents/link.md").symlink_to(harness.home.path / "publisher.yaml")
-    extracting(harness)
-    run, text = report(harness)
+    ReportAgents(harness)
+    run, text = run_report(harness)
 
-    assert run.status == "done" and len(harness.model.chats) == 3
-    assert all(get_task(chat).startswith(asked) for chat in harness.model.chats)
+    assert run.status == "done" and len(harness.model.chats) == 4
+    assert all(get_task(chat).startswith(asked) for chat in harness.model.chats[:3])
     assert f"{contents}\n\n1. [安装指南](#document-1)\n2. [wide](#document-2)\n3. [Page]" in text
     assert "inner/wide.txt\n\nAbout wide.\n\n1. First\n2. Second\n" in text
-    listed = [line.split()[1] for line in text.splitlines() if line.startswith("- ")]
+    listed = [
+        line.split()[1]
+        for line in text.partition('id="skipped"')[2].splitlines()
+        if line.startswith("- ")
+    ]
     assert listed == sorted([*bad, "link.md"]) and f"empty.md {empty}" in text
 
     harness.home.write("documents/gbk.md", GUIDE)  # The same words.
     harness.home.write("documents/inner/wide.txt", "# wide\nUnplug it.")
-    assert report(harness)[1] == text
-    assert ["Unplug" in get_task(chat) for chat in harness.model.chats[3:]] == [True]
+    assert run_report(harness)[1] == text
+    assert ["Unplug" in get_task(chat) for chat in harness.model.chats[4:]] == [True]
 
 
 def test_an_invalid_answer_is_listed_and_a_models_words_stay_text(harness):
@@ -63,23 +54,23 @@ def test_an_invalid_answer_is_listed_and_a_models_words_stay_text(harness):
     for name in "ab":
         harness.home.write(f"elsewhere/{name}.txt", f"# {name}\nSome words.")
     marked = "<b>x</b> ![i](http://127.0.0.1/i)\n# Heading"
-    extracting(harness, a={"summary": " "}, b={"title": f"]({marked}", "summary": marked})
-    run, text = report(harness, "elsewhere")
+    ReportAgents(harness, a={"summary": " "}, b={"title": f"]({marked}", "summary": marked})
+    run, text = run_report(harness, "elsewhere")
 
     assert run.status == "partial" and "- a.txt: The extract agent gave no usable" in text
     assert "File: b.txt" in text and "File: a.txt" not in text
     html = MarkdownIt().render(text)
     assert "<b>" not in html and "<img" not in html
-    assert html.count("<h1") == html.count("href=") == 1
+    assert html.count("<h1") == 1 and html.count("href=") == html.count('href="#') == 3
 
 
 def test_a_dry_run_saves_nothing_and_an_empty_folder_costs_nothing(harness):
     init_starter(harness, "report")
-    assert "Put text" in report(harness)[0].fault.message and not harness.model.chats
+    assert "Put text" in run_report(harness)[0].fault.message and not harness.model.chats
     harness.home.write("documents/a.md", GUIDE)
-    extracting(harness)
+    ReportAgents(harness)
 
-    assert report(harness, dry_run=True)[0].status == "done"
+    assert run_report(harness, dry_run=True)[0].status == "done"
     assert not (harness.home.path / "reports").exists()
 
 
@@ -150,7 +141,7 @@ def test_the_command_says_what_was_skipped_and_where_the_report_is(harness):
     init_starter(harness, "report")
     harness.home.write("documents/a.md", GUIDE)
     harness.home.write("documents/b.txt", "")
-    extracting(harness)
+    ReportAgents(harness)
 
     dry = harness.home.run("run", "report", "--dry-run").out
     said = harness.home.run("run", "report").out.splitlines()

@@ -1,5 +1,6 @@
-"""Makes small PDF and DOCX files."""
+"""Makes small PDF, DOCX and Excel files."""
 
+from datetime import date
 from html import escape
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -14,6 +15,10 @@ PICTURE = (
 
 def run(text, style=""):
     return f'<w:r><w:rPr>{style}</w:rPr><w:t xml:space="preserve">{escape(text)}</w:t></w:r>'
+
+
+def heading(text, level):
+    return f'<w:p><w:pPr><w:pStyle w:val="Heading{level}"/></w:pPr>{run(text)}</w:p>'
 
 
 def table(*rows):
@@ -36,6 +41,29 @@ def make_docx(*blocks, picture=b"", **parts):
             f'<Relationship Id="picture" Type="{_RELATIONS}/image" Target="media/1.png"/>'
             "</Relationships>",
         )
+    return file.getvalue()
+
+
+def make_workbook(sheets, is_old=False, hidden=()):
+    """Make an xlsx or xls file of rows. A cell is a value, or a value and its number format."""
+    import openpyxl
+    import xlwt
+
+    usual = {float: "0.0%", int: "#,##0", date: "d mmm yyyy"}
+    book, file = xlwt.Workbook() if is_old else openpyxl.Workbook(), BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.add_sheet(name) if is_old else book.create_sheet(name)
+        if name in hidden:
+            sheet.visibility, sheet.sheet_state = 1, "hidden"
+        for r, c, cell in ((r, *each) for r, row in enumerate(rows) for each in enumerate(row)):
+            value, code = (
+                cell if isinstance(cell, tuple) else (cell, usual.get(type(cell), "General"))
+            )
+            if is_old:
+                sheet.write(r, c, value, xlwt.easyxf(num_format_str=code))
+            else:
+                sheet.cell(r + 1, c + 1, value).number_format = code
+    book.save(file)
     return file.getvalue()
 
 

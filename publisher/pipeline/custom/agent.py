@@ -1,7 +1,7 @@
 """The agent step: a prompt of the user's own, with tools and a typed answer."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -23,6 +23,7 @@ from publisher.i18n import msg
 from publisher.pipeline.confirmations import build_tool_confirmer
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.custom.article import check_draft
+from publisher.pipeline.custom.quote_fields import QuoteCheck
 from publisher.pipeline.custom.revision import add_earlier_rounds
 from publisher.pipeline.custom.variables import build_run_variables, render_step_template
 from publisher.pipeline.evidence import find_leads
@@ -50,9 +51,14 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     instructions = add_voice_to_step(context, instructions, prompt)
     prompt = add_earlier_rounds(context, task, instructions, prompt)
     ask = partial(_run_agent, context, task, instructions, prompt)
-    if not step.cache:
-        return ask()
-    services = context.services
+    return ask_or_reuse(context, task, instructions, prompt, ask) if step.cache else ask()
+
+
+def ask_or_reuse(
+    context: StepContext, task: Task, instructions: str, prompt: str, ask: Callable[[], JsonValue]
+) -> JsonValue:
+    """Return the answer that the step's model gave to these words before, or else call `ask`."""
+    services, step = context.services, context.step
     cache = DatabaseKeyValueStore(
         context.store.database, services.clock, cache_owner(context.run.workflow)
     )
@@ -73,8 +79,14 @@ def _run_agent(context: StepContext, task: Task, instructions: str, prompt: str)
     built = _build_agent(context, task, instructions)
     # A call with side effects is made once, however many rounds ask for it.
     calls = CallContext(task.journal, task.shared_journal, build_tool_confirmer(context, task))
-    value = built.run_in_context(calls, prompt, partial(check_draft, context, task)).value
-    return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)
+    quotes = QuoteCheck(context.step.output, prompt)
+
+    def check(answer: Any) -> None:
+        check_draft(context, task, answer)
+        quotes.require_found(answer)
+
+    value = built.run_in_context(calls, prompt, check).value
+    return quotes.dump(value) if isinstance(value, BaseModel) else str(value)
 
 
 def _build_agent(context: StepContext, task: Task, instructions: str) -> AgentLoop[Any]:

@@ -8,17 +8,18 @@ from publisher.articles.omissions import describe_omissions
 from publisher.config.sources import is_web_address
 from publisher.config.step_kinds import ReadFolderOptions
 from publisher.domain.errors import PermanentError, PublisherError, UsageError
-from publisher.domain.stories import Omission
+from publisher.domain.stories import Landmark, Omission
 from publisher.domain.text import count_words
 from publisher.engine.graph import Task
 from publisher.i18n import join, keeps_translation, msg, translate
 from publisher.pipeline.context import StepContext, parse_step_options
+from publisher.sources.contract import DOCUMENT_SUFFIXES, TABLE_SUFFIXES
 from publisher.sources.dates import discard_future_date
 from publisher.sources.documents.reader import read_document_file
+from publisher.sources.documents.splitting import measure
 from publisher.sources.folder import escape_file_name, list_documents
 
 MAX_CHARACTERS = 20_000_000  # The run's journal holds them all.
-_MAX_CHARACTERS_PER_WORD = 20  # at most, on average, in anything meant to be read
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class FolderDocument:
     text: str
     published: datetime | None = None
     omissions: tuple[Omission, ...] = ()
+    scanned_pages: tuple[int, ...] = ()
+    landmarks: tuple[Landmark, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def read_folder(context: StepContext, task: Task) -> FolderOutput:
         reasons[name] = shorten_path(reason)
 
     size = 0
-    for path in list_documents(folder, skip):
+    for path in list_documents(folder, skip, (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES)):
         try:
             documents.append(
                 _read_file(context, folder, path, len(documents) + 1, options.max_length)
@@ -85,7 +88,8 @@ def read_folder(context: StepContext, task: Task) -> FolderOutput:
             raise PermanentError(problem, kind="folder")
     if not documents:
         why = next(
-            iter(reasons.values()), msg("Put text, Markdown, HTML, PDF or DOCX files there.")
+            iter(reasons.values()),
+            msg("Put text, Markdown, HTML, PDF, DOCX, CSV or Excel files there."),
         )
         raise PermanentError(
             msg("{folder} has no document that can be read. {reason}", folder=folder, reason=why),
@@ -115,14 +119,14 @@ def _given_folder(context: StepContext) -> Path | None:
 
 
 def _read_file(
-    context: StepContext, folder: Path, path: Path, number: int, max_length: int
+    context: StepContext, folder: Path, path: Path, number: int, max_length: int | None
 ) -> FolderDocument:
     """Read one document of the folder, or raise `UsageError` if it is empty or too long."""
     name = escape_file_name(path.relative_to(folder).as_posix())
     item = read_document_file(path, context.services.zone)
-    if not (length := count_words(item.text)):
+    if not count_words(item.text):
         raise UsageError(msg("{name} has no text.", name=name))
-    if length > max_length or len(item.text) > max_length * _MAX_CHARACTERS_PER_WORD:
+    if max_length and measure(item.text) > max_length:
         raise UsageError(
             msg(
                 "{name} is longer than max_length ({limit:,}). Split it.",
@@ -130,10 +134,15 @@ def _read_file(
                 limit=max_length,
             )
         )
-    key, published = (
-        name.replace("/", " > "),
-        discard_future_date(item.published, context.run.created_at),
-    )
     return FolderDocument(
-        key, number, name, item.title, item.url, item.text, published, item.omissions
+        name.replace("/", " > "),
+        number,
+        name,
+        item.title,
+        item.url,
+        item.marked_text or item.text,
+        discard_future_date(item.published, context.run.created_at),
+        item.omissions,
+        item.scanned_pages,
+        item.landmarks,
     )

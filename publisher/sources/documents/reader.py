@@ -145,7 +145,9 @@ def _read_binary(kind: BinaryFormat, data: bytes, name: str) -> DocumentText:
 def _read_tables(data: bytes, name: str) -> DocumentText:
     whole, landmarks = read_tables(data, name)
     text, omissions = remove_off_record(whole)
-    return DocumentText(text, omissions=omissions, landmarks=landmarks if text == whole else ())
+    first = re.search(r"^(?!## ).+", text, re.MULTILINE)  # a title, or else the header
+    heading, marks = first[0].strip("| ") if first else "", landmarks if text == whole else ()
+    return DocumentText(text, heading, omissions=omissions, landmarks=marks)
 
 
 def require_no_marked_aside(asides: list[str], name: str) -> None:

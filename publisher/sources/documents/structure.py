@@ -11,6 +11,7 @@ from publisher.sources.html_text import clear_element, get_text, parse_fragment,
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _MENU_NAME = re.compile(r"(?:\b|_)(?:nav|navbar|navigation|\w*menu|breadcrumbs?|sidebar)(?:\b|_)")
 _SCRIPT = re.compile(r"<script\b[^>]{0,500}\bsrc=", re.IGNORECASE)
+_SMALL_PAGE_WORDS = 100
 _MAX_LINKED_SHARE = 0.2
 _MAX_MENU_ENTRY_WORDS = 6
 
@@ -21,11 +22,14 @@ def read_plain_page(markup: str, article: str) -> str:
     Looking for an article loses the lists and tables of a page that is not mostly prose.
     """
     root = parse_fragment(markup)
+    etree.strip_elements(root, "title", with_tail=False)
     for element in list(root.iter("nav", "header", "footer", "aside", "div", "p", "ul", "ol")):
         if _is_menu(element):
             clear_element(element)
     text = tree_to_text(root)
-    is_busy = _SCRIPT.search(markup) or _count_linked(root) > _MAX_LINKED_SHARE * count_words(text)
+    if (words := count_words(text)) <= _SMALL_PAGE_WORDS:
+        return text
+    is_busy = _SCRIPT.search(markup) or _count_linked(root) > _MAX_LINKED_SHARE * words
     # With no article to find, the search gives the whole page as one line.
     is_found = "\n" in article or 0 < 2 * len(article) < len(text)
     return article if is_busy and is_found else text
