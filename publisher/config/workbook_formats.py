@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from zipfile import ZipFile
 
 _LITERAL = r'"[^"]*"|\\.|_.|\*.|\[[^\]]*\]'
 _SECTION = re.compile(rf"(?:{_LITERAL}|[^;])*")
@@ -15,28 +16,22 @@ _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
 class CellStyle(NamedTuple):
-    """A cell's number format, and its formula if it has one."""
+    """A cell's number format, and any formula or error."""
 
     code: str = "General"
     formula: str = ""
+    error: str = ""
 
 
 def read_styles(data: bytes) -> Iterator[tuple[str, int, int, CellStyle]]:
     """Yield the sheet, row, column and style of each cell that has one, counting from 0."""
     if data.startswith(b"PK"):
-        import openpyxl
-
-        for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True).worksheets:
-            sheet.reset_dimensions()  # Some programs state them wrongly.
-            for cell in (
-                each for row in sheet.iter_rows() for each in row if each.value is not None
-            ):
-                formula = (
-                    cell.value if cell.data_type == "f" and isinstance(cell.value, str) else ""
-                )
-                if formula or cell.number_format != "General":
-                    style = CellStyle(cell.number_format, formula)
-                    yield sheet.title, cell.row - 1, cell.column - 1, style
+        for name, cell in _list_cells(data, saved_values=False):
+            formula = cell.value if cell.data_type == "f" and isinstance(cell.value, str) else ""
+            if formula or cell.number_format != "General":
+                yield name, cell.row - 1, cell.column - 1, CellStyle(cell.number_format, formula)
+        for name, row, column, error in _read_errors(data):
+            yield name, row, column, CellStyle(error=error)
         return
     import xlrd
 
@@ -47,6 +42,31 @@ def read_styles(data: bytes) -> Iterator[tuple[str, int, int, CellStyle]]:
             for column, cell in enumerate(sheet.row(row)):
                 if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
                     yield sheet.name, row, column, CellStyle(codes[cell.xf_index])
+                elif cell.ctype == xlrd.XL_CELL_ERROR:
+                    error = xlrd.error_text_from_code[cell.value]
+                    yield sheet.name, row, column, CellStyle(error=error)
+
+
+def _read_errors(data: bytes) -> Iterator[tuple[str, int, int, str]]:
+    """Yield the place and text of each error, such as #REF!, which calamine reads as empty."""
+    with ZipFile(io.BytesIO(data)) as package:
+        parts = (each for each in package.namelist() if each.startswith("xl/worksheets/"))
+        if not any(b't="e"' in package.read(each) for each in parts):
+            return
+    for sheet, cell in _list_cells(data, saved_values=True):
+        if cell.data_type == "e":
+            yield sheet, cell.row - 1, cell.column - 1, cell.value
+
+
+def _list_cells(data: bytes, *, saved_values: bool) -> Iterator[tuple[str, Any]]:
+    """Yield each filled cell of an xlsx file, with its sheet's name."""
+    import openpyxl
+
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=saved_values)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # Some programs state them wrongly.
+        for row in sheet.iter_rows():
+            yield from ((sheet.title, cell) for cell in row if cell.value is not None)
 
 
 def show_cell(value: object, code: str) -> str:

@@ -50,6 +50,7 @@ def _show_rows(sheet: CalamineSheet, styles: _Styles) -> _Rows:
         for column, value in enumerate(values, left)
         if value != ""
     }
+    cells |= {place: style.error for place, style in styles.items() if style.error}
     formulas = {place: style.formula for place, style in styles.items() if style.formula}
     if not formulas.keys() & cells.keys():  # A program wrote it, and nothing has worked them out.
         cells |= formulas

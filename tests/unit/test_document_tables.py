@@ -89,6 +89,25 @@ def test_a_cell_is_shown_by_its_format(value, code, shown):
     assert show_cell(value, code) == shown
 
 
+@pytest.mark.parametrize(
+    ("top", "header"),
+    [
+        ("Staff,,Pay,\nName,Team,Basic,Extra", "Staff Name | Staff Team | Pay Basic | Pay Extra"),
+        ("Name,Team,Basic,Extra\n,,万元,元", "Name | Team | Basic 万元 | Extra 元"),
+        ("Date:,2027-03-01\nName,Team,Basic,Extra", "Name | Team | Basic | Extra"),
+        ("Name,Team,Basic,Extra\nBo,Sales,n/a,n/a", "Name | Team | Basic | Extra"),
+    ],
+)
+def test_the_header_is_found_under_titles_and_over_two_rows(top, header):
+    assert f"| {header} |\n| --- |" in read_document(f"{top}\nAl,Sales,5,1".encode(), "a.csv").text
+
+
+def test_errors_and_formulas_that_were_never_worked_out_are_not_left_blank():
+    data = make_workbook({"A": [["Cost", "Twice", "Rate"], [4, "=A2*2", "#REF!"]]})
+
+    assert read_document(data, "a.xlsx").text.endswith("| 4 | =A2*2 | #REF! |")
+
+
 def test_a_workbook_that_is_cut_short_is_named():
     with pytest.raises(UsageError, match=r"a\.xlsx is damaged"):
         read_document(make_workbook({"A": [["a"]]})[:900], "a.xlsx")
