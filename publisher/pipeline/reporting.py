@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 
+from publisher.checks.own_text import is_own_address
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.stories import Document, Link, SourceItem
 from publisher.pipeline.context import StepContext
@@ -150,7 +151,8 @@ def _find_second_account(
 
 
 def _is_ours(context: StepContext, url: str | None) -> bool:
-    return any(is_same_site(url, site) for site in context.settings.own_sites)
+    """Tell whether a page is the publication's own. Another's on the same host is not."""
+    return is_own_address(url or "", context.services.home.list_own_sites(context.settings))
 
 
 def _identify(link: Link) -> str:

@@ -136,6 +136,21 @@ def test_robots_txt_and_the_cap_limit_what_is_fetched(harness, maker, original):
     assert paths == [*(f"/news/{n}" for n in range(MAX_LINKS_FOLLOWED - 1)), "/robots.txt"]
 
 
+@pytest.mark.parametrize("ours", ["/blog", "/neighbour", "wordpress"])
+def test_only_our_own_pages_are_no_original(harness, maker, original, ours):
+    blog = {"type": "wordpress", "url": maker.url, "user": "mei", "password": "secret"}
+    if ours == "wordpress":
+        configure(harness, maker, original, destinations={"blog": blog})
+    else:
+        news = configure(harness, maker, original)
+        harness.home.workflow(sources=[news.url], own_sites=[maker.url + ours])
+        harness.reopen()
+
+    urls = read_urls(harness, harness.run(dry_run=True))
+
+    assert (original in urls) == (ours == "/neighbour")
+
+
 def test_an_original_may_be_a_pdf(harness, maker):
     lines = wrap(" ".join(ANNOUNCEMENT), 70)
     page = "".join(draw(line, 700 - 12 * n) for n, line in enumerate(lines))
