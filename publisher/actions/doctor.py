@@ -159,6 +159,8 @@ def _check_has_readable_source(
 
     As in a run, a broken source among working ones is no failure.
     """
+    if not workflow.settings.reads_sources:
+        return None
     if not workflow.settings.sources:
         return Finding(
             "limited", msg("It has no sources. `publisher sources add ADDRESS` adds one.")

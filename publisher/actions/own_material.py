@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from publisher.actions.runs import MAX_TOPIC_LENGTH, extract_links, start_run
 from publisher.app import Services
 from publisher.articles.omissions import describe_omissions
+from publisher.config.inputs import TypedInputs
 from publisher.domain import credits
 from publisher.domain.articles import Format
 from publisher.domain.errors import SettingsError, UsageError
@@ -69,6 +70,7 @@ class Assignment:
     angle: str = ""
     format: Format | None = None
     allows_search: bool = False
+    inputs: TypedInputs = ()
 
 
 def read_file_piece(data: bytes, name: str) -> Piece:
@@ -143,7 +145,15 @@ def start_own_article(
     )
     title = angle or quote_opening(pieces[0].text.lstrip("#\n ").partition("\n")[0])
     title = title or material.documents[0].title
-    return start_run(services, workflow, links, topic=title, dry_run=dry_run, material=material)
+    return start_run(
+        services,
+        workflow,
+        links,
+        topic=title,
+        dry_run=dry_run,
+        material=material,
+        inputs=assignment.inputs,
+    )
 
 
 def _validate_angle(typed: str) -> str:

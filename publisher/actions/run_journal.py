@@ -14,7 +14,7 @@ from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry, JsonValue, from_json
 from publisher.domain.runs import Run
 from publisher.domain.text import one_line
-from publisher.engine.graph import TaskState, group_by_task, parse_task_state
+from publisher.engine.graph import TaskState, get_task_status, group_by_task, parse_task_state
 from publisher.engine.redo import is_set_aside
 from publisher.engine.rounds import ROUND_KINDS, FinishedRound, list_finished_rounds
 from publisher.i18n import msg
@@ -36,6 +36,11 @@ class TaskRecord:
     def step(self) -> str:
         """The name of the step that the task belongs to."""
         return self.entry.key.partition("/")[0]
+
+    @property
+    def status(self) -> str:
+        """Whether it is started, waiting, failed, done or skipped."""
+        return get_task_status(self.entry)
 
     @property
     def usage(self) -> Usage:
@@ -108,6 +113,21 @@ def read_topic_titles(entries: Sequence[Entry]) -> dict[str, str]:
         for topic in (output if isinstance(output, list) else ())
         if isinstance(topic, dict) and topic.get("key") and "title" in topic
     }
+
+
+def list_given_values(services: Services, run: Run) -> list[tuple[str, str]]:
+    """Return the topic and the inputs that a run was started with, each as a label and a text."""
+    if run.pruned or run.follow_up:
+        return []
+    snapshot = from_json(Snapshot, services.store.runs.snapshot(run.id))
+    found = [(msg("Topic"), snapshot.topic)] if snapshot.topic else []
+    for name, value in snapshot.inputs.items():
+        if isinstance(value, bool):
+            text = msg("Yes") if value else msg("No")
+        else:
+            text = "—" if value in (None, []) else format_value(value)
+        found.append((snapshot.settings.inputs[name].label or name, text))
+    return found
 
 
 @dataclass(frozen=True)

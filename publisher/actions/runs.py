@@ -13,6 +13,7 @@ from publisher.actions.derived_readings import refresh_readings
 from publisher.actions.pasted_links import find_links, require_usable_links
 from publisher.app import Services
 from publisher.articles.review import expire_drafts
+from publisher.config.inputs import TypedInputs, parse_inputs, read_defaults
 from publisher.config.sources import SourceSettings
 from publisher.config.step_loader import find_step_needing_topic
 from publisher.config.validation import describe_pydantic_error
@@ -20,7 +21,7 @@ from publisher.config.workflow import LoadedWorkflow
 from publisher.delivery.retries import breaker_key
 from publisher.domain.articles import Format
 from publisher.domain.errors import Refused, SettingsError, UsageError
-from publisher.domain.journal import JsonValue, from_json, to_json
+from publisher.domain.journal import JsonValue, from_json, mask_secrets, to_json
 from publisher.domain.runs import Run
 from publisher.domain.states import describe_status
 from publisher.domain.text import one_line, strip_controls
@@ -37,7 +38,7 @@ from publisher.pipeline.confirmations import (
 from publisher.pipeline.learn import queue_learning
 from publisher.runs.daily_cap import wake_capped_runs
 from publisher.runs.renamed_workflows import require_no_open_rename
-from publisher.runs.snapshot import OwnMaterial, Snapshot, take_snapshot
+from publisher.runs.snapshot import OwnMaterial, Snapshot, read_run_inputs, take_snapshot
 from publisher.storage.journals import Confirmation
 
 MAX_TOPIC_LENGTH = 500
@@ -53,10 +54,12 @@ def start_run(
     format: Format | None = None,
     dry_run: bool = False,
     material: OwnMaterial | None = None,
+    inputs: TypedInputs = (),
 ) -> Run:
     """Validate the request and queue a run of the named workflow, with a snapshot of settings."""
     workflow = services.home.workflow(name)
-    snapshot = replace(_prepare_snapshot(services, workflow, sources, topic), material=material)
+    snapshot = _prepare_snapshot(services, workflow, sources, topic, inputs)
+    snapshot = replace(snapshot, material=material)
     if format:
         settings = snapshot.settings.model_copy(update={"formats": (format,)})
         snapshot = replace(snapshot, settings=settings)
@@ -64,27 +67,40 @@ def start_run(
 
 
 def start_or_join_run(
-    services: Services, name: str, links: Sequence[str] = (), topic: str | None = None
+    services: Services,
+    name: str,
+    sources: Sequence[str] = (),
+    topic: str | None = None,
+    inputs: TypedInputs = (),
 ) -> tuple[Run, bool]:
     """Queue a run, unless an unfinished one was asked for the same. Return it, and if it is new.
 
     A second run would pay for another pick, and write more drafts than were wanted.
     """
     workflow = services.home.workflow(name)
-    snapshot = _prepare_snapshot(services, workflow, links, topic)
-    is_same = partial(_asks_for, snapshot.sources, snapshot.topic)
+    snapshot = _prepare_snapshot(services, workflow, sources, topic, inputs)
+    is_same = partial(_asks_for, snapshot.sources, snapshot.topic, snapshot.inputs)
     return services.store.runs.add_unless_under_way(workflow.name, to_json(snapshot), is_same)
 
 
 def find_run_to_join(services: Services, workflow: str, topic: str | None) -> Run | None:
     """Return the unfinished run that asking for one on this topic, or on none, would lead to."""
-    return services.store.runs.find_under_way(workflow, partial(_asks_for, (), topic))
+    inputs = read_defaults(services.home.workflow(workflow).settings.inputs)
+    return services.store.runs.find_under_way(workflow, partial(_asks_for, (), topic, inputs))
 
 
-def _asks_for(sources: Sequence[str], topic: str | None, stored: JsonValue) -> bool:
-    """Tell whether a run's stored snapshot is of a request for just these sources and topic."""
-    other = from_json(Snapshot, stored)
-    return (set(other.sources), other.topic, other.material) == (set(sources), topic, None)
+def _asks_for(
+    sources: Sequence[str], topic: str | None, inputs: dict[str, JsonValue], stored: JsonValue
+) -> bool:
+    """Tell whether a run's stored snapshot is of just this request."""
+    other, asked = from_json(Snapshot, stored), (set(sources), topic, mask_secrets(inputs), None)
+    return (set(other.sources), other.topic, other.inputs, other.material) == asked
+
+
+def list_inputs_to_reuse(services: Services, run: Run) -> TypedInputs:
+    """Return those of a run's inputs that its workflow still declares, to start another with."""
+    declared = services.home.workflow(run.workflow).settings.inputs
+    return [pair for pair in read_run_inputs(services, run.id).items() if pair[0] in declared]
 
 
 def describe_joined_run(services: Services, run: Run) -> str:
@@ -102,17 +118,16 @@ def describe_joined_run(services: Services, run: Run) -> str:
 
 
 def _prepare_snapshot(
-    services: Services, workflow: LoadedWorkflow, sources: Sequence[str], topic: str | None
+    services: Services,
+    workflow: LoadedWorkflow,
+    sources: Sequence[str],
+    topic: str | None,
+    inputs: TypedInputs,
 ) -> Snapshot:
-    """Return the snapshot for a run on these sources and this topic, or raise if it cannot run."""
+    """Return the snapshot for a run on this request, or raise if it cannot run."""
     require_no_open_rename(services, workflow.name)
-    if topic is not None and not 0 < len(topic := one_line(topic)) <= MAX_TOPIC_LENGTH:
-        raise UsageError(msg("A topic takes 1 to {limit} characters.", limit=MAX_TOPIC_LENGTH))
+    topic, values = check_request(services, workflow, topic, inputs)
     shapes, steps = services.home.extensions.step_specs, workflow.settings.steps
-    if topic is None and (step := find_step_needing_topic(steps, shapes)):
-        raise UsageError(
-            msg("The {step} step uses a topic. Start the run with a topic (--topic).", step=step)
-        )
     step = next((each.name for each in steps if shapes[each.kind].uses_model), None)
     if step and services.home.model is None:
         raise SettingsError(
@@ -122,9 +137,7 @@ def _prepare_snapshot(
                 step=step,
             )
         )
-    if workflow.settings.find_step("collect") and not (
-        sources or topic or workflow.settings.sources
-    ):
+    if workflow.settings.reads_sources and not (sources or topic or workflow.settings.sources):
         file = services.home.workflow_file(workflow.name)
         problem = msg("{file}: sources: there are none.", file=file)
         hint = advice(
@@ -137,7 +150,35 @@ def _prepare_snapshot(
         raise SettingsError(join(" ", [problem, hint]))
     given = tuple(_resolve_source(services, typed) for typed in sources)
     refresh_readings(services)  # With no daemon, nothing else has since our articles changed.
-    return replace(take_snapshot(services, workflow), sources=given, topic=topic)
+    return replace(take_snapshot(services, workflow), sources=given, topic=topic, inputs=values)
+
+
+def check_request(
+    services: Services, workflow: LoadedWorkflow, topic: str | None, inputs: TypedInputs
+) -> tuple[str | None, dict[str, JsonValue]]:
+    """Return a run's topic and the values of its inputs, or raise `UsageError`."""
+    values = _parse_inputs(workflow, inputs)
+    if topic is not None and not 0 < len(topic := one_line(topic)) <= MAX_TOPIC_LENGTH:
+        raise UsageError(msg("A topic takes 1 to {limit} characters.", limit=MAX_TOPIC_LENGTH))
+    shapes, steps = services.home.extensions.step_specs, workflow.settings.steps
+    if topic is None and (step := find_step_needing_topic(steps, shapes)):
+        raise UsageError(
+            msg("The {step} step uses a topic. Start the run with a topic (--topic).", step=step)
+        )
+    return topic, values
+
+
+def _parse_inputs(workflow: LoadedWorkflow, inputs: TypedInputs) -> dict[str, JsonValue]:
+    """Return the values of the workflow's inputs. A refusal says how a command gives them."""
+    declared = workflow.settings.inputs
+    try:
+        return parse_inputs(declared, inputs)
+    except UsageError as error:
+        if not declared:
+            raise
+        forms = [f'--input {name}="…"  ({each.type})' for name, each in declared.items()]
+        takes = msg("{workflow} takes:", workflow=workflow.name)
+        raise UsageError(join("\n", [str(error), advice(join("\n  ", [takes, *forms]))])) from None
 
 
 def extract_links(services: Services, pasted: str) -> list[str]:

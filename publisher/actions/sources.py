@@ -48,6 +48,8 @@ _BARE_ADDRESS = re.compile(r"(localhost|(?:[\w-]+\.)+[\w-]+)(?::\d+)?(?:[/?].*)?
 _FILE_NAME = re.compile(r"\.(?:xml|rss|atom|rdf|json|opml|html?|md|txt|ya?ml)$", re.IGNORECASE)
 _MAX_TYPED_LENGTH = 2000
 
+NEEDS_NO_SOURCES = msg("This workflow has no collect step, so it needs no sources.")
+
 
 @dataclass(frozen=True)
 class FollowedSource:
@@ -239,6 +241,8 @@ def poll_now(
     """
     loaded = services.home.workflow(workflow)
     sources = {source.key: source for source in loaded.settings.sources}
+    if not sources and not loaded.settings.reads_sources:
+        raise UsageError(NEEDS_NO_SOURCES)
     if not sources:
         problem = msg("{name} has no sources.", name=loaded.name)
         hint = advice(msg("Add one with `publisher sources add`."), msg("Add one under Sources."))

@@ -47,6 +47,15 @@ class Proposer:
         """Propose to run a workflow now. Give a topic only if the person named one."""
         name = self.services.home.resolve_workflow_name(workflow)
         topic = mask_private_data(one_line(topic or "")) or None
+        if any(
+            each.is_required for each in self.services.home.workflow(name).settings.inputs.values()
+        ):
+            raise Refused(
+                msg(
+                    "{workflow} needs inputs, which a person gives under Run now or with --input.",
+                    workflow=name,
+                )
+            )
         if run := find_run_to_join(self.services, name, topic):
             raise Refused(describe_joined_run(self.services, run))
         return self._keep_proposal(

@@ -239,7 +239,7 @@ class Lookups:
             "id": run.id,
             "workflow": run.workflow,
             "kind": run.follow_up or ("dry run" if run.dry_run else "run"),
-            "status": run.status,
+            "status": self.services.store.runs.find_shown_status(run),
             "started": self._format_time(run.created_at),
             "carries on": self._format_time(run.wake_at),
             "error": "\n".join((self._describe_fault(run.fault) or "").splitlines()[:error_lines])

@@ -146,3 +146,12 @@ ID = click.IntRange(1, 2**31 - 1)
 ID.name = "id"
 
 id_argument = click.argument("article_id", metavar="ID", type=ID)
+
+
+input_option = click.option(
+    "--input",
+    "inputs",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="One of the inputs that the workflow declares. Repeatable.",
+)

@@ -7,6 +7,7 @@ from itertools import islice, repeat
 import click
 
 from publisher.actions.runs import (
+    check_request,
     iter_coming_runs,
     retry_all_now,
     run_overdue_maintenance,
@@ -16,11 +17,12 @@ from publisher.app import Services, open_services
 from publisher.cli.article_views import article_to_json, format_article, raise_for_deliveries
 from publisher.cli.formats import format_iso_time, parse_time_option
 from publisher.cli.home import open_home, read_home
-from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.invocation import Invocation, input_option, pass_invocation, workflow_option
 from publisher.cli.reminders import print_readership_reminders
 from publisher.cli.run_views import print_next_step, print_run_outcome, raise_for_runs
 from publisher.cli.schedule_views import print_pauses
 from publisher.cli.waiting import send_news_afterwards, wait_for_run, wait_for_work
+from publisher.config.inputs import split_assignment
 from publisher.domain.articles import NEWS_FORMATS, Format
 from publisher.domain.labels import format_label
 from publisher.i18n import msg
@@ -39,6 +41,7 @@ from publisher.pipeline.learn import queue_learning
     type=click.Choice([each.value for each in NEWS_FORMATS], case_sensitive=False),
     help="Write in this format only.",
 )
+@input_option
 @click.option("--dry-run", is_flag=True, help="Write, but stage nothing and mark nothing covered.")
 @workflow_option
 @pass_invocation
@@ -48,12 +51,16 @@ def run(
     sources: tuple[str, ...],
     topic: str | None,
     format_: str | None,
+    inputs: tuple[str, ...],
     dry_run: bool,
     workflow: str | None,
 ) -> None:
     """Run a workflow now. It ends with drafts: nothing goes live without approval."""
     services = open_home(invocation, create=True)
+    typed = list(map(split_assignment, inputs))
     if not dry_run:
+        # Learning may call a model, which a mistaken request must not pay for.
+        check_request(services, services.home.workflow(name or workflow), topic, typed)
         _learn_lessons(invocation, services, name or workflow)
     earlier = services.store.runs.unfinished()
     started = start_run(
@@ -63,6 +70,7 @@ def run(
         topic=topic,
         format=Format(format_) if format_ else None,
         dry_run=dry_run,
+        inputs=typed,
     )
     if started.workflow in services.store.pauses.list_current():
         invocation.tell(

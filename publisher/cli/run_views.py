@@ -23,7 +23,7 @@ from publisher.cli.invocation import Invocation
 from publisher.domain.errors import PublisherError
 from publisher.domain.journal import from_json
 from publisher.domain.labels import format_label
-from publisher.domain.runs import Run
+from publisher.domain.runs import Run, describe_interruption
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import join, msg
@@ -42,6 +42,7 @@ def run_to_json(services: Services, run: Run) -> dict[str, object]:
         "run": str(run.id),
         "workflow": run.workflow,
         "status": run.status,
+        "interrupted": services.store.runs.is_interrupted(run),
         "dry_run": run.dry_run,
         "pruned": run.pruned,
         "slot": format_iso_time(services, run.slot),
@@ -71,6 +72,8 @@ def print_run_outcome(invocation: Invocation, services: Services, ended: Run) ->
 def print_wait_reason(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
     """Print the run's open questions, or else why it is paused. Return the questions as JSON."""
     asked = print_questions(invocation, services, ended)
+    if services.store.runs.is_interrupted(ended):
+        invocation.say(describe_interruption(ended.id))
     if not any(asked.values()) and ended.wake_at and ended.fault:
         invocation.say(ended.fault.message)
         when = format_local_time(services, ended.wake_at)
@@ -107,7 +110,7 @@ def raise_for_runs(runs: list[Run]) -> None:
 
 def format_run_summary(services: Services, run: Run, outputs: Sequence[StepOutput]) -> str:
     """Return a line that sums up a run: its status, articles written and spending."""
-    store, status = services.store, format_label(run.status)
+    store, status = services.store, format_label(services.store.runs.find_shown_status(run))
     if unanswered := sum(len(_collect_field(each, "research", "unanswered")) for each in outputs):
         status = msg(
             "{status}, with {count} question(s) unanswered", status=status, count=unanswered

@@ -11,6 +11,7 @@ from publisher.actions.run_journal import (
     TaskRecord,
     build_timeline,
     describe_round,
+    list_given_values,
     list_round_texts,
     read_outputs,
 )
@@ -40,11 +41,12 @@ from publisher.cli.waiting import format_task_name, wait_for_run
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.journal import Entry
 from publisher.domain.labels import format_label
-from publisher.domain.runs import PRUNED, Run
+from publisher.domain.runs import INTERRUPTED, PRUNED, Run, describe_interruption
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import join, msg
 from publisher.pipeline.confirmations import find_topic_confirmation
 from publisher.runs.daily_cap import reached_daily_cap
+from publisher.runs.snapshot import read_run_inputs
 
 _MAX_PREVIEW_CHARACTERS = 110
 # The rest of a journal is internal, so scripts are not given it to rely on.
@@ -83,7 +85,7 @@ def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
         trigger = _format_trigger(run)
         written = sum(1 for article in services.store.articles.of_run(run.id) if article.revision)
         cost = format_cost(spend.cost)
-        status = format_label(run.status)
+        status = format_label(services.store.runs.find_shown_status(run))
         rows.append((run.id, started, run.workflow, trigger, status, written, spend.tokens, cost))
     if not rows:
         invocation.say(msg("No runs. `publisher run` starts one."))
@@ -99,6 +101,8 @@ def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
         msg("Cost"),
     )
     invocation.table(headings, rows)
+    for each in (each for each in listed if each["interrupted"]):
+        invocation.say(describe_interruption(int(str(each["id"]))))
     invocation.say("", _format_today(services))
 
 
@@ -128,20 +132,25 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         for each in articles
     ]
     more = {"articles": priced, "steps": steps, "today": _today_to_json(services)}
+    more["inputs"] = {} if run.follow_up else read_run_inputs(services, run.id)
     invocation.result = {"id": str(run.id)} | run_to_json(services, run) | more
+    status = services.store.runs.find_shown_status(run)
     heading = msg(
         "Run {run} of {workflow}, started {when}: {status}, {spending}.",
         run=run.id,
         workflow=run.workflow,
         when=format_local_time(services, run.created_at),
-        status=format_label(run.status),
+        status=format_label(status),
         spending=format_spending(services.store.spending.of_run(run.id)),
     )
-    invocation.say(heading, "")
+    invocation.say(heading)
+    for label, text in list_given_values(services, run):
+        _print_labelled(invocation, label, text, "    ", full=full)
+    invocation.say()
     if run.pruned:
         invocation.say(PRUNED)
     for task in tasks:
-        invocation.say(_format_task(task, entries))
+        invocation.say(_format_task(task, entries, status))
         print_events(invocation, task.events, full=full)
         _print_rounds(invocation, task, full=full)
         if task.fault:
@@ -223,7 +232,7 @@ def _task_to_json(services: Services, task: TaskRecord) -> dict[str, Any]:
     return (
         {
             "name": task.entry.key,
-            "status": task.entry.kind,
+            "status": task.status,
             "error": task.fault and vars(task.fault),
         }
         | _timing_to_json(services, task.entry)
@@ -252,11 +261,16 @@ def _measure_seconds(entry: Entry) -> float:
     return round((entry.finished_at - entry.started_at).total_seconds(), 3)
 
 
-def _format_task(task: TaskRecord, entries: Sequence[Entry]) -> str:
+def _format_task(task: TaskRecord, entries: Sequence[Entry], run_status: str) -> str:
     """Format a task's name, status, duration and tokens as one line."""
+    name = format_task_name(task.entry.key, entries)
+    if task.status == "skipped":
+        return msg("{task}: skipped", task=name)
+    if task.status == "started" and run_status == INTERRUPTED:
+        return msg("{task}: interrupted", task=name)
     about = {
-        "task": format_task_name(task.entry.key, entries),
-        "status": format_label(task.entry.kind),
+        "task": name,
+        "status": format_label(task.status),
         "seconds": _measure_seconds(task.entry),
     }
     if tokens := task.usage.tokens:
@@ -276,9 +290,18 @@ def _print_rounds(invocation: Invocation, task: TaskRecord, *, full: bool) -> No
     for finished in task.rounds:
         invocation.say("    " + describe_round(finished))
         for label, text in list_round_texts(finished):
-            shown = text if full else shorten(one_line(text), _MAX_PREVIEW_CHARACTERS)
-            line = msg("{name}: {text}", name=label, text=shown)
-            invocation.say(indent(invocation.translate(line), "        "))
+            _print_labelled(invocation, label, text, "        ", full=full)
+
+
+def _print_labelled(
+    invocation: Invocation, label: str, text: str, margin: str, *, full: bool
+) -> None:
+    """Print a text after its label, shortened to one line unless `full`."""
+    text = invocation.translate(text)
+    shown = text if full else shorten(one_line(text), _MAX_PREVIEW_CHARACTERS)
+    invocation.say(
+        indent(invocation.translate(msg("{name}: {text}", name=label, text=shown)), margin)
+    )
 
 
 @runs.command()

@@ -196,13 +196,16 @@ def export(invocation: Invocation, workflow: str | None) -> None:
 def list_(invocation: Invocation, workflow: str | None) -> None:
     """Show each source, when it was last read, and what is wrong with it."""
     services = open_home(invocation)
-    followed = actions.list_sources(services, services.home.workflow(workflow))
+    loaded = services.home.workflow(workflow)
+    followed = actions.list_sources(services, loaded)
     invocation.result = {
         "sources": [_source_to_json(services, f.source, f.health) for f in followed]
     }
     for each in followed:
         invocation.say(_format_source(services, each.source, each.health))
-    if not followed:
+    if not loaded.settings.reads_sources:
+        invocation.say(actions.NEEDS_NO_SOURCES)
+    elif not followed:
         invocation.say(msg("No sources yet. Add one with `publisher sources add ADDRESS`."))
 
 

@@ -149,6 +149,8 @@ def _format_progress(entry: Entry, name: str) -> str | None:
         if entry.kind == "waiting":
             return msg("{task} waiting: {problem}", task=name, problem=fault.message)
         return msg("{task} failed: {problem}", task=name, problem=fault.message)
+    if parse_task_state(entry).skipped:
+        return msg("{task}: skipped", task=name)
     seconds = (entry.finished_at - entry.started_at).total_seconds()
     return msg("{task} done in {seconds:.1f} s", task=name, seconds=seconds)
 

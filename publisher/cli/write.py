@@ -16,10 +16,11 @@ from publisher.actions.own_material import (
     start_own_article,
 )
 from publisher.cli.home import open_home
-from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.invocation import Invocation, input_option, pass_invocation, workflow_option
 from publisher.cli.run_views import print_next_step, raise_for_runs
 from publisher.cli.waiting import send_news_afterwards, wait_for_run
 from publisher.config.files import read_bytes
+from publisher.config.inputs import split_assignment
 from publisher.domain.articles import Format
 from publisher.domain.errors import UsageError
 from publisher.domain.text import Language
@@ -48,6 +49,7 @@ from publisher.sources.folder import escape_file_name
     help="How readers are told of the material. Give one for all, or one for each in order.",
 )
 @click.option("--search", is_flag=True, help="Allow web and picture searches about the material.")
+@input_option
 @click.option("--preview", is_flag=True, help="Only show what would be used, and what left out.")
 @click.option("--dry-run", is_flag=True, help="Write, but stage nothing and mark nothing covered.")
 @workflow_option
@@ -61,6 +63,7 @@ def write(
     format_: str | None,
     credits_: tuple[str, ...],
     search: bool,
+    inputs: tuple[str, ...],
     preview: bool,
     dry_run: bool,
     workflow: str | None,
@@ -75,7 +78,8 @@ def write(
     material = [_print_piece(invocation, each, language, preview=preview) for each in pieces]
     if not preview:
         form = Format(format_) if format_ else None
-        assignment = Assignment(pieces, "\n".join(links), angle, form, search)
+        typed = list(map(split_assignment, inputs))
+        assignment = Assignment(pieces, "\n".join(links), angle, form, search, typed)
         started = start_own_article(services, workflow, assignment, dry_run=dry_run)
         with nullcontext() if dry_run else send_news_afterwards(invocation, services):
             ended = wait_for_run(invocation, services, started)

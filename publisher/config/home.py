@@ -203,9 +203,10 @@ class Home:
         settings = file.validate_as(WorkflowSettings, **self.validation_context)
         settings = self._add_shared_settings(settings)
         self._require_working_plugins(settings, file)
+        _require_defaults_if_scheduled(settings, file)
         steps = settings.steps or _built_in_workflow().steps
         self.model_registry.require_known_models(settings, file)
-        graph = StepGraph(steps, file, self.extensions.step_specs)
+        graph = StepGraph(steps, file, self.extensions.step_specs, settings.inputs)
         folder = folder or path.parent / "prompts"
         loader = StepLoader(graph, settings.agents, self.extensions.tool_names, file, folder)
         complete = {
@@ -214,7 +215,7 @@ class Home:
             "destinations": self._resolve_destinations(settings, file),
         }
         samples = read_voice_samples(settings.voice_samples)
-        prompts = load_prompts(folder, loader.used)
+        prompts = load_prompts(folder, loader.used, graph.input_variables)
         guides = read_workflow_guides(self.path, path.parent) if settings.house_voice else {}
         return LoadedWorkflow(name, settings.model_copy(update=complete), prompts, samples, guides)
 
@@ -306,3 +307,14 @@ def _yaml_path(folder: Path, stem: str) -> Path:
             )
         )
     return short if short.exists() else usual
+
+
+def _require_defaults_if_scheduled(settings: WorkflowSettings, file: YamlFile) -> None:
+    """Raise `SettingsError` if a scheduled run would lack an input."""
+    for name, each in settings.inputs.items():
+        if settings.schedule and each.is_required:
+            problem = msg(
+                "a scheduled run has nobody to ask for it. Give it a default, make it optional, "
+                "or remove the schedule."
+            )
+            raise file.error(("inputs", name), problem)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from publisher.config.fields import did_you_mean
+from publisher.config.inputs import INPUTS, InputSettings
 from publisher.config.step_kinds import PLAIN_DATA, StepSpec
 from publisher.config.step_rounds import ROUND_KEYS, find_rounds_mistake
 from publisher.config.step_settings import StepSettings, is_list_type
@@ -33,10 +34,16 @@ class StepGraph:
     """
 
     def __init__(
-        self, typed: Sequence[StepSettings], file: YamlFile, specs: Mapping[str, StepSpec]
+        self,
+        typed: Sequence[StepSettings],
+        file: YamlFile,
+        specs: Mapping[str, StepSpec],
+        inputs: Mapping[str, InputSettings],
     ) -> None:
         """Validate, link and order the steps, raising `SettingsError` at the first mistake."""
-        self._file, self._specs = file, specs
+        self._file, self._specs, self._inputs = file, specs, inputs
+        # Only with inputs, so that any other workflow may have a step of that name.
+        self.input_variables = {INPUTS: tuple(inputs)} if inputs else {}
         self._indexes: dict[str, int] = {}
         self.steps: dict[str, StepSettings] = {}
         if len(typed) > MAX_STEPS:
@@ -50,6 +57,7 @@ class StepGraph:
                 )
             self._indexes[step.name] = index
             self._validate_step(step)
+        typed = [self._link_input_list(step) for step in typed]
         self._typed = {step.name: step for step in typed}
         fallbacks = self._validate_fallbacks()
         for step in typed:
@@ -91,7 +99,7 @@ class StepGraph:
                 hint = join(" ", [hint, msg("A step of your own needs a prompt, or uses: agent.")])
             problem = msg("{kind} is not a kind of step. {hint}", kind=repr(step.kind), hint=hint)
             raise self._error(step, "uses" if step.uses else None, problem)
-        if step.name in TEMPLATE_VARIABLES:
+        if step.name in (*TEMPLATE_VARIABLES, *self.input_variables):
             raise self._error(
                 step, "name", msg("templates use {name} for another thing.", name=step.name)
             )
@@ -104,6 +112,23 @@ class StepGraph:
             raise self._error(
                 step, "for_each", msg("a {kind} step runs once. Remove it.", kind=step.kind)
             )
+
+    def _link_input_list(self, step: StepSettings) -> StepSettings:
+        """Check a `for_each` that names an input, and return the step with it as {inputs: name}.
+
+        In that form it is never taken for the name of a step.
+        """
+        if isinstance(step.for_each, dict):
+            step = step.model_copy(update={"for_each": f"{INPUTS}.{step.for_each[INPUTS]}"})
+        if step.source not in self.input_variables:
+            return step
+        name = ".".join(step.source_fields)
+        lists = [f"{INPUTS}.{key}" for key, each in self._inputs.items() if each.is_list]
+        if step.for_each not in lists:
+            hint = did_you_mean(name, lists, cutoff=1) if lists else msg("No input is a list.")
+            problem = msg("{name} is not a list. {hint}", name=step.for_each, hint=hint)
+            raise self._error(step, "for_each", problem)
+        return step.model_copy(update={"for_each": {INPUTS: name}})
 
     def _validate_fallbacks(self) -> set[str]:
         """Check every step's fallback, and return the names of the steps that are fallbacks."""

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationInfo, field_validator
 from publisher.config.fields import HomePath, Section
 from publisher.i18n import msg
 
+DEFAULT_SUBJECT = "{{ topic or '' }}"  # of a `research` step
 _NOT_FOR_OUTPUT = ("workflows", "plugins", "data")
 
 
@@ -85,7 +86,7 @@ class ResearchOptions(Section):
 
     planner: str = Field(min_length=1)
     researcher: str = Field(min_length=1)
-    subject: str = "{{ topic or '' }}"
+    subject: str = DEFAULT_SUBJECT
     questions: int = Field(6, ge=1, le=12)  # at most
 
 

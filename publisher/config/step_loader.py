@@ -11,8 +11,9 @@ from pydantic import ValidationError
 
 from publisher.config.fields import did_you_mean, normalize_key
 from publisher.config.files import read_text
+from publisher.config.inputs import INPUTS
 from publisher.config.step_graph import TEMPLATE_VARIABLES, StepGraph
-from publisher.config.step_kinds import OUTPUT_FIELDS, StepSpec
+from publisher.config.step_kinds import DEFAULT_SUBJECT, OUTPUT_FIELDS, StepSpec
 from publisher.config.step_rounds import ROUND_VARIABLES, find_judged_step
 from publisher.config.step_settings import AgentSettings, StepSettings
 from publisher.config.templates import (
@@ -23,6 +24,7 @@ from publisher.config.templates import (
     find_variables,
 )
 from publisher.config.validation import KeyPath, describe_first_error
+from publisher.config.workflow import WorkflowSettings
 from publisher.config.yaml_file import YamlFile, format_location
 from publisher.domain.errors import SettingsError
 from publisher.i18n import join, msg
@@ -39,9 +41,23 @@ def find_step_needing_topic(
     for step in (each for each in steps if each.when is None and each.name not in fallbacks):
         options = map(step.options.get, specs[step.kind].templates)
         texts = filter(None, (step.prompt, step.instructions, *options))
-        if any(always_prints(text, "topic") for text in texts):
+        is_the_subject = step.kind == "research" and step.options.get("subject") == DEFAULT_SUBJECT
+        if is_the_subject or any(always_prints(text, "topic") for text in texts):
             return step.name
     return None
+
+
+def mentions_topic(settings: WorkflowSettings, specs: Mapping[str, StepSpec]) -> bool:
+    """Tell whether any template or condition of the workflow's own steps uses `topic`."""
+    texts = [each.instructions for each in settings.agents.values()]
+    for step in settings.steps:
+        texts += [
+            step.prompt,
+            step.instructions,
+            *map(step.options.get, specs[step.kind].templates),
+        ]
+        texts += [f"{{{{ ({each}) }}}}" for each in (step.when, step.until) if each]
+    return any("topic" in find_variables(text) for text in texts if text)
 
 
 @dataclass
@@ -75,8 +91,9 @@ class StepLoader:
                 "these agents call each other in a cycle: {agents}.", agents=" → ".join(cycle)
             )
             raise self.file.error(("agents", cycle[0], "tools"), problem) from None
-        known: KnownVariables = dict.fromkeys(
-            name for name in TEMPLATE_VARIABLES if name not in _STEP_ONLY_VARIABLES
+        known: KnownVariables = (
+            dict.fromkeys(name for name in TEMPLATE_VARIABLES if name not in _STEP_ONLY_VARIABLES)
+            | self.graph.input_variables
         )
         return {
             name: agent.model_copy(
@@ -168,6 +185,7 @@ class StepLoader:
         """Return the variables that a step's templates may use, each with its fields if known."""
         steps = self.graph.steps
         known: dict[str, Collection[str] | None] = dict.fromkeys(TEMPLATE_VARIABLES)
+        known |= self.graph.input_variables
         for other in (steps[name] for name in step.needs or ()):
             is_a_list = other.for_each is not None or self.graph.spec(other).gives in OUTPUT_FIELDS
             for each in (other, *([steps[other.critic]] if other.critic else [])):
@@ -276,6 +294,10 @@ class StepLoader:
             return msg(
                 "{name} is undefined in a step with neither until nor confirm: after.",
                 name=invalid.undefined,
+            )
+        if invalid.undefined == INPUTS:
+            return msg(
+                "inputs is undefined in a workflow that declares none. Add them under inputs."
             )
         if invalid.undefined == "item":
             return msg("item is undefined in a step that has no for_each.")

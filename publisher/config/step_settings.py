@@ -49,16 +49,26 @@ def build_output_model(fields: Mapping[str, Any]) -> type[BaseModel]:
         raise ValueError(msg("it needs at least one field, as in summary: text."))
     typed: dict[str, Any] = {}
     for name, declared in fields.items():
-        if not _FIELD_NAME.fullmatch(name):
-            raise ValueError(
-                msg("{name} cannot name a field. Use letters, digits and _.", name=repr(name))
-            )
-        optional = isinstance(declared, str) and _OPTIONAL.fullmatch(declared.strip())
-        kind = _parse_type(name, optional[1] if optional else declared)
+        kind, optional = parse_field_type(validate_field_name(name), declared)
         default = None if optional else ...
         typed[f"given_{name}"] = (kind | None if optional else kind, Field(default, alias=name))
     config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False, serialize_by_alias=True)
     return create_model("Answer", __config__=config, **typed)
+
+
+def validate_field_name(name: str) -> str:
+    """Return the name, or raise `ValueError` if a template could not use it as a field."""
+    if not _FIELD_NAME.fullmatch(name):
+        raise ValueError(
+            msg("{name} cannot name a field. Use letters, digits and _.", name=repr(name))
+        )
+    return name
+
+
+def parse_field_type(name: str, declared: object) -> tuple[Any, bool]:
+    """Return a field's Python type, and whether it is optional."""
+    optional = _OPTIONAL.fullmatch(declared.strip()) if isinstance(declared, str) else None
+    return _parse_type(name, optional[1] if optional else declared), bool(optional)
 
 
 def is_list_type(declared: object) -> bool:
@@ -165,7 +175,7 @@ class StepSettings(_AgentFields):
     name: StepName
     uses: str | None = None  # the kind of step; by default its name
     needs: NameList | None = None  # by default the step before it
-    # `step`, `step.field`, or a list
+    # `step`, `step.field`, a list, or `inputs.name`, which once checked is {inputs: name}
     for_each: Annotated[Any, BeforeValidator(_strip_braces)] = None
     concurrency: int = Field(8, ge=1, le=MAX_CONCURRENCY)
     when: Annotated[str | None, BeforeValidator(_strip_braces)] = None
@@ -212,7 +222,7 @@ class StepSettings(_AgentFields):
     @classmethod
     def _validate_for_each(cls, given: Any) -> Any:
         """Refuse a `for_each` that is a mapping, rather than a step's name or a list."""
-        if isinstance(given, dict):
+        if isinstance(given, dict) and list(given) != ["inputs"]:
             raise ValueError(msg("name a step, as in plan or plan.questions, or give a list."))
         return given
 

@@ -211,12 +211,15 @@ def _compile(text: str, shown: ValueFormatter) -> Template:
     return JINJA.overlay(finalize=shown).from_string(text)
 
 
-def load_prompts(overrides: Path, used: Collection[str] = ()) -> dict[str, str]:
+def load_prompts(
+    overrides: Path, used: Collection[str] = (), more: KnownVariables | None = None
+) -> dict[str, str]:
     """Return the prompt templates by "language/name", with a workflow's overrides checked.
 
     A file in `overrides` replaces the built-in one of its name, in every language.
 
-    `used` names the files that are the prompts of the workflow's own steps.
+    `used` names the files that are the prompts of the workflow's own steps, and `more` has any
+    variables besides those that the built-in prompts use.
     """
     prompts = dict(_built_in_prompts())
     names = sorted({key.partition("/")[2] + ".md" for key in prompts})
@@ -233,7 +236,7 @@ def load_prompts(overrides: Path, used: Collection[str] = ()) -> dict[str, str]:
             )
         text = read_text(path, SettingsError)
         try:
-            check_template(text, _built_in_variables())
+            check_template(text, {**_built_in_variables(), **(more or {})})
         except InvalidTemplate as invalid:
             where = format_location(path, invalid.line)
             raise SettingsError(msg("{where}: {problem}", where=where, problem=invalid)) from None

@@ -22,6 +22,7 @@ from publisher.config.fields import (
 )
 from publisher.config.files import read_text
 from publisher.config.glossary import GlossaryField
+from publisher.config.inputs import DeclaredInputs
 from publisher.config.sources import SourceSettings
 from publisher.config.step_settings import AgentSettings, StepName, StepSettings
 from publisher.domain.articles import NEWS_FORMATS, Format
@@ -106,6 +107,7 @@ class WorkflowSettings(Section):
     categories: TextList = ()
     sources: tuple[SourceSettings, ...] = ()
     destinations: TextList = ()  # by default, all of the home's
+    inputs: DeclaredInputs = Field(default_factory=dict)
     steps: tuple[StepSettings, ...] = ()  # by default, those of the built-in daily workflow
     agents: dict[StepName, AgentSettings] = Field(default_factory=dict)  # for use as tools
 
@@ -143,6 +145,11 @@ class WorkflowSettings(Section):
         """The `exchange_rates`, each with its two currencies."""
         pairs = ((pair.partition("/"), price) for pair, price in self.exchange_rates.items())
         return tuple(ExchangeRate(base, quote, price) for (base, _, quote), price in pairs)
+
+    @property
+    def reads_sources(self) -> bool:
+        """Whether a run has any use for sources. The default steps have."""
+        return not self.steps or self.find_step("collect") is not None
 
     def find_step(self, kind: str) -> StepSettings | None:
         """Return the first step of this kind, or None."""

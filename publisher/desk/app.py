@@ -118,6 +118,7 @@ def _set_up_templates(app: Flask) -> None:
         take_answered_page=take_answered_page,
         take_undo_offer=take_undo_offer,
         display_status=get_display_status,
+        shown_status=lambda run: get_services().store.runs.find_shown_status(run),
         describe_omissions=describe_omissions,
         check_label=_get_check_label,
         format_label=format_label,

@@ -9,7 +9,7 @@ from publisher.i18n import join, msg
 _LABELS: dict[str, str] = {label: label for label in (
     # The states of runs and tasks
     msg("queued"), msg("running"), msg("waiting"), msg("done"), msg("partial"), msg("failed"),
-    msg("cancelled"), msg("started"),
+    msg("cancelled"), msg("started"), msg("skipped"), msg("interrupted"),
     # Of articles and deliveries
     msg("writing"), msg("review"), msg("approved"), msg("rejected"), msg("expired"),
     msg("withdrawn"), msg("withdrawing"), msg("pending"), msg("draft"), msg("manual"),

@@ -5,11 +5,12 @@ from datetime import datetime
 
 from publisher.domain.errors import Fault
 from publisher.domain.states import RunStatus
-from publisher.i18n import msg
+from publisher.i18n import advice, join, msg
 
 PRUNED = msg(
     "Its steps and outputs were deleted, as it ended longer ago than the retention setting."
 )
+INTERRUPTED = "interrupted"  # how a `running` run is shown once its process has died
 RESTORED = "restored"  # the kind of fault or flag on work that may have been done after a backup
 
 
@@ -31,6 +32,16 @@ class Run:
     follow_up: str | None  # "revise", "check" or "learn", if it is one step that follows a review
     article_id: int | None = None  # that the follow_up works on
     pruned: bool = False  # its journal and snapshot are gone, as it is past the retention
+
+
+def describe_interruption(run_id: int) -> str:
+    """Say that a run's process has died, and how the run goes on."""
+    how = advice(
+        msg("`publisher resume` or the daemon carries it on."),
+        msg("It carries on by itself when its turn comes."),
+    )
+    why = msg("Run {run} was interrupted: the process that was doing it stopped.", run=run_id)
+    return join(" ", [why, how, msg("Nothing that it finished is paid for again.")])
 
 
 @dataclass(frozen=True)

@@ -110,6 +110,7 @@ class TaskState:
     until: datetime | None = None
     retries: Annotated[int, also_stored_as("retries", "setbacks")] = 0
     halted: bool = False
+    skipped: bool = False  # its work was left undone on purpose
     place: int | None = None  # of its item in the list that was fanned out, from 1
     critique: JsonValue = None  # of its last round
     unmet: bool = False  # its rounds ran out before its condition held
@@ -118,6 +119,11 @@ class TaskState:
 def parse_task_state(entry: Entry | None) -> TaskState:
     """Parse a task's state from its journal entry. With no entry, return a blank state."""
     return from_json(TaskState, entry.data) if entry else TaskState()
+
+
+def get_task_status(entry: Entry) -> str:
+    """Return the kind of a task's journal entry, or "skipped" if it ended without its work."""
+    return "skipped" if entry.kind == "done" and parse_task_state(entry).skipped else entry.kind
 
 
 def group_by_task(entries: Sequence[Entry]) -> list[tuple[Entry, list[Entry]]]:

@@ -18,6 +18,7 @@ from publisher.domain.retries import CRASHED_JOB_RETRIES
 from publisher.domain.runs import Run, Work
 from publisher.pipeline.advance import advance_run
 from publisher.storage.leases import LeaseHolder
+from publisher.storage.run_presence import mark_at_work
 
 CONCURRENCY = {"run": 8, "delivery": 8}  # in each process
 
@@ -78,7 +79,8 @@ class Executor(ABC):
                 if services.store.deliveries.is_due(work_id):
                     advance_delivery(services, work_id)
             elif self._takes is None or self._takes(services.store.runs.get(work_id)):
-                advance_run(services, work_id, self._stopping)
+                with mark_at_work(services.store.database, work_id):
+                    advance_run(services, work_id, self._stopping)
 
 
 def _lane(run: Run) -> str:

@@ -12,12 +12,14 @@ from pydantic import BaseModel
 from publisher.agent.loop import AgentLoop
 from publisher.agent.tools import Tool
 from publisher.app import Services
+from publisher.config.inputs import INPUTS
 from publisher.config.sources import SourceSettings
 from publisher.config.step_settings import StepSettings
 from publisher.config.templates import render_prompt
 from publisher.config.workflow import WorkflowSettings
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.articles import Article
+from publisher.domain.journal import JsonValue
 from publisher.domain.runs import Run
 from publisher.domain.secrets import MASK
 from publisher.domain.text import Language
@@ -26,7 +28,7 @@ from publisher.i18n import msg
 from publisher.net.http import Http
 from publisher.pipeline.agents import AgentFactory
 from publisher.runs.renamed_workflows import load_last_known_workflow
-from publisher.runs.snapshot import Snapshot
+from publisher.runs.snapshot import Snapshot, read_run_inputs
 from publisher.sources.fetching import RobotsRules
 from publisher.storage.store import Store
 
@@ -56,6 +58,17 @@ class StepContext:
     def today(self) -> date:
         """Return the day on which the run was queued, so that a resumed run says the same."""
         return self.run.created_at.astimezone(self.services.zone).date()
+
+    @cached_property
+    def input_variables(self) -> dict[str, JsonValue]:
+        """Return the template variable `inputs`, if the workflow declares any.
+
+        Later work on an article has those of the run that wrote it.
+        """
+        values, request = self.snapshot.inputs, self.snapshot.request
+        if values and request and request.article.run_id:
+            values = values | read_run_inputs(self.services, request.article.run_id)
+        return {INPUTS: values} if values else {}
 
     @cached_property
     def sources(self) -> Sequence[SourceSettings]:
@@ -109,6 +122,7 @@ class StepContext:
             "has_guide": language in self.snapshot.style_guides,
             "memory": self.snapshot.memory,
             "today": self.today,
+            **self.input_variables,
         }
         return render_prompt(self.snapshot.prompts, language, name, **shared | values)
 

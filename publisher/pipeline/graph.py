@@ -7,6 +7,7 @@ from functools import partial
 from structlog.contextvars import bind_contextvars
 
 from publisher.app import Services
+from publisher.config.inputs import INPUTS
 from publisher.config.step_kinds import PLAIN_DATA
 from publisher.config.step_settings import StepSettings
 from publisher.domain.errors import PermanentError
@@ -14,7 +15,7 @@ from publisher.domain.journal import JsonValue, to_json
 from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
 from publisher.domain.states import ArticleStatus
-from publisher.engine.graph import Halt, Step, Task
+from publisher.engine.graph import Step, Task, TaskState
 from publisher.engine.rounds import run_rounds
 from publisher.i18n import msg
 from publisher.pipeline.check import check
@@ -114,6 +115,8 @@ def _for_each_items(context: StepContext, inputs: Mapping[str, JsonValue]) -> Js
     If that comes from a step that fanned out itself, the lists of all its items are joined.
     """
     step = context.step
+    if isinstance(step.for_each, dict):
+        return context.snapshot.inputs[step.for_each[INPUTS]]
     if step.source is None:
         return to_json(step.for_each)
     output = to_public_output(context, step.source, inputs[step.source])
@@ -136,7 +139,7 @@ def _run_step(context: StepContext, task: Task) -> object:
     """Run one task of a step, with its `when` condition, its rounds and any confirmation."""
     step, shape = context.step, find_step_shape(context)
     if not _revive_article(context, task):
-        return None
+        return TaskState(skipped=True)
     if not is_condition_met(context, task):
         task.journal.note(
             "skipped",
@@ -144,14 +147,18 @@ def _run_step(context: StepContext, task: Task) -> object:
                 "{name} was skipped: it runs when {condition}", name=step.name, condition=step.when
             ),
         )
-        if shape.gives in (PLAIN_DATA, shape.takes):
-            return None if shape.gives == PLAIN_DATA else task.item
-        raise Halt
+        if shape.gives == PLAIN_DATA:
+            return TaskState(skipped=True)
+        if shape.gives == shape.takes:
+            return TaskState(task.item, skipped=True)
+        return TaskState(halted=True, skipped=True)
     when = ("before" if shape.side_effects else "after") if step.confirm is True else step.confirm
     if when == "before" or (shape.side_effects and _needs_an_editor(context)):
         question = Question("before", step.name, _preview_input(context, task))
         if not ask_yes_or_no(context, task, "confirm", question):
-            raise Halt
+            return TaskState(halted=True, skipped=True)
+    if shape.side_effects and context.run.dry_run and step.kind not in BUILT_IN_STEPS:
+        return TaskState(to_json(_act(context, task)), skipped=True)  # It only checks its options.
     asks = when == "after" and not _find_runner(context).confirms_own_result
     if not (asks or step.until):
         return _act(context, task)

@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import partial, wraps
@@ -217,7 +218,9 @@ def _run_step(code: PluginCode, context: StepContext, task: Task) -> JsonValue:
     rounds = build_round_variables(context, task) if has_rounds else {}
     manuscript = from_json(Manuscript, task.item) if "article" in code.parameters else None
     offered = {
-        "inputs": rounds | {name: values[name] for name in task.inputs},
+        "inputs": rounds
+        | deepcopy(context.input_variables)
+        | {name: values[name] for name in task.inputs},
         "item": values["item"],
         "article": manuscript and manuscript.content,
         "options": _resolve_options(code, context, task),

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from publisher.app import Services
+from publisher.config.inputs import read_defaults
 from publisher.config.workflow import LoadedWorkflow, WorkflowSettings
 from publisher.domain.articles import Article, Format
 from publisher.domain.cards import CardsRequest
-from publisher.domain.journal import also_stored_as
+from publisher.domain.journal import JsonValue, also_stored_as
 from publisher.domain.memories import MemoryDigest
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
@@ -50,6 +51,7 @@ class Snapshot:
     request: Annotated[EditorRequest | None, also_stored_as("request", "errand")] = None
     style_guides: dict[str, str] = field(default_factory=dict)  # by language
     material: OwnMaterial | None = None
+    inputs: dict[str, JsonValue] = field(default_factory=dict)  # each one that it declares
 
 
 def take_snapshot(services: Services, workflow: LoadedWorkflow) -> Snapshot:
@@ -61,4 +63,12 @@ def take_snapshot(services: Services, workflow: LoadedWorkflow) -> Snapshot:
         build_memory_digest(services.store, workflow.name, services.zone),
         services.home.model is not None,
         style_guides=dict(workflow.style_guides),
+        inputs=read_defaults(workflow.settings.inputs),
     )
+
+
+def read_run_inputs(services: Services, run_id: int) -> dict[str, JsonValue]:
+    """Return the inputs that a run was started with. A pruned run has none."""
+    stored = services.store.runs.snapshot(run_id)
+    found = stored.get("inputs") if isinstance(stored, dict) and not stored.get("request") else None
+    return found if isinstance(found, dict) else {}

@@ -43,6 +43,9 @@ _CONNECTED_WORKERS = text(
     f"AND (classid, objsubid) = ({_WORKER_LOCKS}, 2) AND granted "
     "AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) ORDER BY 1"
 )
+_JOBS_WORKER = text(
+    "SELECT worker_id FROM procrastinate_jobs WHERE status = 'doing' AND queueing_lock = :name"
+)
 # Only heartbeats use the connection with the locks, so the server closes a frozen worker's.
 _CLOSE_WHEN_SILENT = (
     f"SELECT set_config(name, '{FROZEN_SECONDS}s', false) FROM pg_settings "
@@ -69,6 +72,12 @@ def create_job_tables(connection: Connection) -> None:
 def list_connected_workers(db: Database) -> list[int]:
     """Return the ids of the workers that are connected, the longest running first."""
     return db.values(_CONNECTED_WORKERS)
+
+
+def is_job_running(db: Database, name: str) -> bool:
+    """Tell whether a connected worker is doing the job for the work of this name."""
+    connected = list_connected_workers(db)  # With none, the table may not exist yet.
+    return bool(connected and set(connected) & set(db.values(_JOBS_WORKER.bindparams(name=name))))
 
 
 class _RetryCrashedJob(BaseRetryStrategy):

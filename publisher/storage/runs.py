@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from publisher.domain.errors import Fault, NotFound, Refused
 from publisher.domain.journal import Entry, JsonValue, mask_secrets, to_json
-from publisher.domain.runs import Run
+from publisher.domain.runs import INTERRUPTED, Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.domain.time import Clock
 from publisher.i18n import advice, msg, translate
@@ -28,6 +28,7 @@ from publisher.storage.database import Database, from_row, log_change, upsert
 from publisher.storage.deliveries import wake_deliveries
 from publisher.storage.leases import Lease, take_lease
 from publisher.storage.pauses import lasts_beyond
+from publisher.storage.run_presence import is_at_work
 from publisher.storage.tables import (
     articles,
     confirmations,
@@ -199,6 +200,17 @@ class Runs:
                 )
         return None
 
+    def is_interrupted(self, run: Run) -> bool:
+        """Tell whether a run is stored as running, though no process is at work on it."""
+        if run.status is not RunStatus.RUNNING or is_at_work(self.db, run.id):
+            return False
+        now = self.get(run.id)  # It may have ended, or been taken up, since it was read.
+        return (now.status, now.epoch) == (run.status, run.epoch)
+
+    def find_shown_status(self, run: Run) -> str:
+        """Return a run's status as people are told it."""
+        return INTERRUPTED if self.is_interrupted(run) else run.status
+
     def record_status(
         self, run: Run, status: RunStatus, fault: Fault | None, wake_at: datetime | None
     ) -> None:
@@ -235,6 +247,11 @@ class Runs:
         query = select(journal.c.key, journal.c.kind).filter_by(run_id=run_id)
         rows = self.db.rows(query.where(journal.c.kind.in_(kinds)).order_by(journal.c.id))
         return [(key, kind) for key, kind in rows]
+
+    def list_skipped_tasks(self, run_id: int) -> list[str]:
+        """Return the keys of a run's skipped tasks, without loading any task's output."""
+        query = select(journal.c.key).filter_by(run_id=run_id, kind="done")
+        return self.db.values(query.where(journal.c.data["skipped"].as_boolean()))
 
     def list_follow_ups(self, article_id: int) -> list[Run]:
         """List the follow-up runs on an article, such as revisions and checks, oldest first."""

@@ -23,7 +23,7 @@ FILE = "tests/public_json.txt"
 # They run until stopped, or need PostgreSQL.
 NOT_TOURED = {"serve", "worker", "mcp", "db copy"}
 # Their keys are the user's own words, or a model's.
-FREE_FORM = {"notes", "outputs", "failures", "shown", "arguments", "answer"}
+FREE_FORM = {"notes", "inputs", "outputs", "failures", "shown", "arguments", "answer"}
 IDS = {"id", "run", "article", "post", "other_edition"}
 CONFIRMING = [
     {"name": "collect"},

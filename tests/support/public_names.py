@@ -14,6 +14,7 @@ from pydantic import BaseModel
 import publisher
 from publisher.cli import publisher as program
 from publisher.config.destinations import PluginDestinationSettings
+from publisher.config.inputs import INPUTS
 from publisher.config.settings import Settings
 from publisher.config.sources import SOURCE_TYPES
 from publisher.config.step_graph import TEMPLATE_VARIABLES
@@ -101,7 +102,7 @@ def _steps():
         yield f"step {kind}"
         yield from _keys(shape.options, f"step {kind} options.") if shape.options else ()
     yield from (f"tool {name}" for name in BUILT_IN_TOOLS)
-    yield from (f"template {name}" for name in (*TEMPLATE_VARIABLES, *ROUND_VARIABLES))
+    yield from (f"template {name}" for name in (*TEMPLATE_VARIABLES, *ROUND_VARIABLES, INPUTS))
     yield from (
         f"template <{kind}>.{name}" for kind, names in OUTPUT_FIELDS.items() for name in names
     )

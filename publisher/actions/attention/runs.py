@@ -10,7 +10,7 @@ from publisher.app import Services
 from publisher.domain.articles import Article
 from publisher.domain.cards import CARD_RUNS, CHECK_CARDS, MAKE_CARDS, SEND_CARDS
 from publisher.domain.editions import CARRY_OVER, TRANSLATE
-from publisher.domain.runs import Run
+from publisher.domain.runs import Run, describe_interruption
 from publisher.domain.states import OPEN, ArticleStatus, RunStatus
 from publisher.i18n import join, msg, plural
 from publisher.pipeline.learn import LEARN
@@ -50,6 +50,11 @@ def _list_waiting(services: Services) -> Iterator[TodayEntry]:
         if asked := questions.get(run.id):
             entry = TodayEntry(Kind.QUESTION, msg("A run waits for your choice"), Action.ANSWER)
             yield _add_run(services, replace(entry, open_until=asked.expires_at), run)
+        elif store.runs.is_interrupted(run):
+            heading, why = msg("A run was interrupted"), describe_interruption(run.id)
+            yield _add_run(
+                services, TodayEntry(Kind.RUN_RETRYING, heading, Action.TRY_AGAIN, why), run
+            )
         elif waits_for_cap(services, run):
             capped.append(run)
         elif run.fault and can_retry(run):

@@ -16,6 +16,7 @@ from publisher.desk.access import needs
 from publisher.desk.context import get_daemon, get_editor, get_services
 from publisher.desk.forms import FormResult, form_action, http_status
 from publisher.desk.localization import _
+from publisher.desk.run_form import list_input_fields, read_typed_inputs
 from publisher.desk.seen import NO_STATE
 from publisher.domain.articles import Format
 from publisher.domain.errors import Fault, PublisherError, UsageError
@@ -52,6 +53,7 @@ def show_material() -> str:
         # A browser cannot be given its files back, so their text travels in the form.
         files=[(each, json.dumps(to_json(each), ensure_ascii=False)) for each in files],
         notes=notes,
+        inputs=list_input_fields(workflows[names.index(chosen)]) if chosen else [],
         article_language=choose_language(get_services(), chosen, pieces) if chosen else "en",
     )
 
@@ -81,6 +83,7 @@ def _start_article() -> FormResult:
         form.get("angle", ""),
         next((each for each in Format if each == form.get("format")), None),
         "search" in form,
+        read_typed_inputs(get_services().home.workflow(form.get("workflow"))),
     )
     run = start_own_article(get_services(), form.get("workflow"), assignment)
     # These travel in a cookie. The run's page says how much was off the record, and where.

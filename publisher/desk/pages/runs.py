@@ -7,6 +7,7 @@ from publisher.actions.run_journal import (
     build_timeline,
     describe_round,
     format_value,
+    list_given_values,
     list_round_texts,
     read_outputs,
 )
@@ -15,6 +16,7 @@ from publisher.actions.runs import (
     ask_for_another_round,
     check_pasted_links,
     confirm_topics,
+    list_inputs_to_reuse,
     list_yes_no_questions,
     start_or_join_run,
 )
@@ -33,6 +35,7 @@ from publisher.desk.run_state import CANCELLING, RETRY, TOPICS
 from publisher.desk.seen import NO_STATE
 from publisher.domain.errors import UsageError
 from publisher.domain.roles import Role
+from publisher.domain.runs import describe_interruption
 from publisher.domain.states import RunStatus
 from publisher.i18n import msg
 from publisher.pipeline.confirmations import (
@@ -83,8 +86,10 @@ def show(run_id: int) -> str:
     return render_template(
         "runs/run.html",
         run=run,
+        given=list_given_values(get_services(), run),
         tasks=build_timeline(entries),
         describe_round=describe_round,
+        describe_interruption=describe_interruption,
         list_round_texts=list_round_texts,
         notes=list(dict.fromkeys(str(each.data) for each in entries if each.kind == "note")),
         articles=[(each, store.spending.of_article(each.id)) for each in articles],
@@ -162,10 +167,11 @@ def choose_topics(run_id: int) -> FormResult:
     links = check_pasted_links(services, workflow, pasted) if pasted else []
     if not (keep or links):
         raise UsageError(msg("Choose a topic, paste a link, or skip today."))
+    inputs = list_inputs_to_reuse(services, services.store.runs.get(run_id)) if links else ()
     confirm_topics(services, run_id, get_editor(), keep, views)
     if not links:
         return FormResult(url_for("runs.show", run_id=run_id), _("The writing has begun."))
-    own = start_or_join_run(services, workflow, links)[0]
+    own = start_or_join_run(services, workflow, links, inputs=inputs)[0]
     message = _("Your link is being written in run %(number)d.") % {"number": own.id}
     return FormResult(url_for("runs.show", run_id=run_id if keep else own.id), message)
 

@@ -33,10 +33,11 @@ from publisher.desk.context import (
 from publisher.desk.entry_buttons import choose_button
 from publisher.desk.forms import FormResult, form_action
 from publisher.desk.localization import _
+from publisher.desk.run_form import RunForm, build_run_form, read_chosen_folder, read_typed_inputs
 from publisher.desk.seen import NO_STATE
 from publisher.domain.errors import UsageError
 from publisher.domain.roles import Role
-from publisher.domain.runs import Run
+from publisher.domain.runs import INTERRUPTED, Run
 from publisher.engine.graph import TASK_KINDS
 from publisher.i18n import msg
 from publisher.runs.daily_cap import reached_daily_cap
@@ -44,6 +45,7 @@ from publisher.runs.daily_cap import reached_daily_cap
 blueprint = Blueprint("today", __name__)
 
 _MAX_WORKFLOWS_SHOWN = 10
+_STATES = (INTERRUPTED, *TASK_KINDS, "skipped")  # A step has the first that any of its tasks has.
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,9 @@ class StepProgress:
     """One step's state, and how many of its tasks are done."""
 
     name: str
-    state: str  # one of the engine's kinds of task entry
+    state: str  # one of `_STATES`
     done: int
-    tasks: int
+    tasks: int  # without those that were skipped
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class RunProgress:
     """A run with its steps' progress, its notes and the number of articles written."""
 
     run: Run
+    status: str
     steps: list[StepProgress]
     notes: list[str]
     written: int
@@ -69,18 +72,25 @@ class RunProgress:
 def summarize_progress(services: Services, run: Run) -> RunProgress:
     """Summarize how far a run has come, from its journal."""
     kinds: dict[str, list[str]] = defaultdict(list)
+    status = services.store.runs.find_shown_status(run)
     tasks = dict(services.store.runs.list_entry_keys(run.id, TASK_KINDS))
+    tasks |= dict.fromkeys(services.store.runs.list_skipped_tasks(run.id), "skipped")
     for key, kind in tasks.items():
         step = key.partition("/")[0]
         if key == step or tasks.get(step) != "done":  # It did without what failed within it.
-            kinds[step].append(kind)
+            kinds[step].append(status if (kind, status) == ("started", INTERRUPTED) else kind)
     steps = [
-        StepProgress(name, min(found, key=TASK_KINDS.index), found.count("done"), len(found))
+        StepProgress(
+            name,
+            min(found, key=_STATES.index),
+            found.count("done"),
+            len(found) - found.count("skipped"),
+        )
         for name, found in kinds.items()
     ]
     notes = (str(entry.data) for entry in services.store.runs.entries(run.id, ("note",)))
     written = sum(1 for article in services.store.articles.of_run(run.id) if article.revision)
-    return RunProgress(run, steps, list(dict.fromkeys(notes)), written)
+    return RunProgress(run, status, steps, list(dict.fromkeys(notes)), written)
 
 
 @dataclass(frozen=True)
@@ -90,12 +100,12 @@ class WorkflowCard:
     workflow: LoadedWorkflow
     next_run: datetime | None
     latest: RunProgress | None
+    asks: RunForm
 
     @property
     def lacks_sources(self) -> bool:
         """Whether the workflow collects stories but has no source to collect from."""
-        settings = self.workflow.settings
-        return bool(settings.find_step("collect")) and not settings.sources
+        return self.workflow.settings.reads_sources and not self.workflow.settings.sources
 
 
 @blueprint.get("/")
@@ -170,21 +180,26 @@ def _build_card(workflow: LoadedWorkflow) -> WorkflowCard:
     services = get_services()
     latest = services.store.runs.last(workflow.name)
     progress = summarize_progress(services, latest) if latest else None
-    return WorkflowCard(workflow, next_run_at(services, workflow), progress)
+    return WorkflowCard(
+        workflow, next_run_at(services, workflow), progress, build_run_form(services, workflow)
+    )
 
 
 @blueprint.post("/run")
 @needs(Role.WRITER)
 @form_action(show, NO_STATE)
 def run_now() -> FormResult:
-    """Start a run, on the editor's own links or topic if any, or lead to the same one under way."""
+    """Start a run, on whatever the editor gave for it, or lead to the same one under way."""
     services = get_services()
     name = services.home.resolve_workflow_name(request.form.get("workflow"))
     pasted, topic = (request.form.get(field, "").strip() for field in ("link", "topic"))
-    if "link" in request.form and not (pasted or topic):
+    if "own" in request.form and not (pasted or topic):
         raise UsageError(msg("Paste a link, or give a topic."))
     links = check_pasted_links(services, name, pasted, has_topic=bool(topic)) if pasted else []
-    run, is_new = start_or_join_run(services, name, links, topic or None)
+    workflow = services.home.workflow(name)
+    sources = links or read_chosen_folder(services, workflow)
+    inputs = read_typed_inputs(workflow)
+    run, is_new = start_or_join_run(services, name, sources, topic or None, inputs)
     if is_new:
         url = url_for("today.show", workflow=name, _anchor="runs")
         return FormResult(url, _("The run has started."))

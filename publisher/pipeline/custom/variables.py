@@ -42,6 +42,7 @@ def build_run_variables(context: StepContext) -> dict[str, Any]:
         "workflow": context.settings,
         "memory": context.snapshot.memory,
         "scheduled": context.run.slot is not None,
+        **context.input_variables,
     }
 
 
