@@ -23,7 +23,8 @@ _LABELS: dict[str, str] = {label: label for label in (
     msg("revise"), msg("learn"), msg("research"), msg("article"), msg("read"), msg("extract"),
     msg("save"), msg("topic"), msg("writer"), msg("publisher"), msg("writer agent"),
     msg("checker"), msg("tutor"), msg("assistant"), msg("planner"), msg("researcher"),
-    msg("copy chief"), msg("overview"), msg("part"), msg("join"), msg("compare"), msg("summary"),
+    msg("copy chief"), msg("overview"), msg("part"), msg("join"),
+    msg("answer"), msg("compare"), msg("summary"),
     msg("make_cards"), msg("check_cards"), msg("send_cards"),
     msg("translate"), msg("carry_over"), msg("translator"), msg("translation"),
     # The names and texts of a journal's events
