@@ -166,7 +166,9 @@ def _read_row(fields: Sequence[str | None], cells: Sequence[str]) -> dict[str, s
 def _load_setting(given: Any, info: ValidationInfo) -> tuple[Term, ...]:
     """Return the entries of a `glossary` setting, which names a file or lists them itself."""
     if isinstance(given, str):
-        return read_glossary(resolve_in_home(Path(given), info))
+        path = resolve_in_home(Path(given), info)
+        (info.context or {}).get("files_read", []).append(path)
+        return read_glossary(path)
     entries = _EntryList()
     for entry in given if isinstance(given, list | tuple) else [given]:
         entries.add(vars(entry) if isinstance(entry, Term) else entry)

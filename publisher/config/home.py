@@ -200,7 +200,8 @@ class Home:
         """
         path = self.workflow_file(name)
         file = YamlFile.load(path, self.variables, self.staged.get(path))
-        settings = file.validate_as(WorkflowSettings, **self.validation_context)
+        files: list[Path] = []
+        settings = file.validate_as(WorkflowSettings, **self.validation_context, files_read=files)
         settings = self._add_shared_settings(settings)
         self._require_working_plugins(settings, file)
         _require_defaults_if_scheduled(settings, file)
@@ -217,7 +218,8 @@ class Home:
         samples = read_voice_samples(settings.voice_samples)
         prompts = load_prompts(folder, loader.used, graph.input_variables)
         guides = read_workflow_guides(self.path, path.parent) if settings.house_voice else {}
-        return LoadedWorkflow(name, settings.model_copy(update=complete), prompts, samples, guides)
+        settings, named = settings.model_copy(update=complete), (*files, *settings.voice_samples)
+        return LoadedWorkflow(name, settings, prompts, samples, guides, named)
 
     @property
     def glossary_file(self) -> Path:

@@ -165,6 +165,7 @@ class LoadedWorkflow:
     prompts: Mapping[str, str]  # "zh/pick" to the text of its template
     samples: tuple[str, ...] = ()  # the openings of its `voice_samples`
     style_guides: Mapping[str, str] = field(default_factory=dict)  # by language
+    named_files: tuple[Path, ...] = ()  # its samples and own glossary, which a daemon watches
 
 
 def read_voice_samples(paths: Sequence[Path]) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """The daemon's view of its home: reread when a file changes, and kept when the edit is broken."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import starmap
@@ -19,6 +19,7 @@ from publisher.runs.renamed_workflows import describe_rename, find_possible_rena
 log = structlog.get_logger()
 
 _HOME_FILES = (".env", "publisher.y*ml", "plugins/*.py")
+_WORKFLOW_FILES = ("workflows/*/*.*", "workflows/*/prompts/*", "style-guide.*.md", "glossary.y*ml")
 
 
 class SettingsWatch:
@@ -49,7 +50,7 @@ class SettingsWatch:
     def services(self) -> Services:
         """Return the services, first reloading the home's settings if their files have changed."""
         with self._lock:
-            stamp = self._file_stamps(*_HOME_FILES)
+            stamp = self._file_stamps(_HOME_FILES)
             if stamp != self._home_stamp:
                 self._home_stamp = stamp
                 try:
@@ -113,14 +114,20 @@ class SettingsWatch:
             return kept if kept and all(s.kind in kinds for s in kept.settings.steps) else None
 
     def _workflow_file_stamps(self) -> object:
-        """Return a value that changes whenever a settings, workflow or prompt file does."""
-        return self._home_stamp, self._file_stamps(
-            "workflows/*/workflow.y*ml", "workflows/*/prompts/*"
-        )
+        """Return a value that changes whenever a file that a workflow is loaded from does."""
+        home = self._services.home
+        named = {path for each in self._workflows.values() for path in each.named_files}
+        named.update(home.settings.voice_samples)
+        if home.settings.glossary:
+            named.add(home.settings.glossary)
+        return self._home_stamp, self._file_stamps(_WORKFLOW_FILES, named)
 
-    def _file_stamps(self, *patterns: str) -> dict[Path, tuple[int, int]]:
-        """Return the modification time and size of each file of the home that matches a pattern."""
-        paths = (path for pattern in patterns for path in self._services.home.path.glob(pattern))
+    def _file_stamps(
+        self, patterns: Iterable[str], named: Iterable[Path] = ()
+    ) -> dict[Path, tuple[int, int]]:
+        """Return the modification time and size of each file that matches a pattern or is named."""
+        home = self._services.home.path
+        paths = [*named, *(path for pattern in patterns for path in home.glob(pattern))]
         stamps = {}
         for path in paths:
             with suppress(OSError):  # An editor may replace the file just now.

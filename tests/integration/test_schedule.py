@@ -137,3 +137,31 @@ def test_the_command_lists_every_workflow_in_order_in_the_homes_zone(home):
 
 def test_the_command_refuses_a_time_at_the_end_of_the_calendar(home):
     assert "Write it as" in home.run("schedule", "--from", "9999-12-31", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "shared", "own"),
+    [
+        ("style-guide.en.md", "{}", {}, {}),
+        ("workflows/daily/style-guide.en.md", "{}", {}, {}),
+        ("glossary.yaml", "- en: {}", {}, {}),
+        ("our/terms.yaml", "- en: {}", {"glossary": "our/terms.yaml"}, {}),
+        ("our/terms.yaml", "- en: {}", {}, {"glossary": "our/terms.yaml"}),
+        ("our/best.md", "{}", {"voice_samples": ["our/best.md"]}, {}),
+        ("our/best.md", "{}", {}, {"voice_samples": ["our/best.md"]}),
+    ],
+)
+def test_a_scheduled_run_gets_the_voice_as_it_was_last_edited(home, file, text, shared, own):
+    home.write(file, text.format("Before"))
+    home.settings(**shared)
+    home.workflow(schedule="0 8 * * *", **own)
+    now = datetime.fromisoformat("2027-03-01T07:00+08:00")
+    services = home.services(lambda: now)
+    watch = SettingsWatch(services, services.home.reload)
+    assert queue_due_run(watch.services(), *watch.workflows()) is None
+
+    home.write(file, text.format("Afterwards"))
+    now += timedelta(hours=1)
+    run = queue_due_run(watch.services(), *watch.workflows())
+
+    assert "Afterwards" in str(services.store.runs.snapshot(run.id))
