@@ -1,21 +1,18 @@
 """`metrics`: the group of commands about read counts, and `metrics sync`."""
 
-from collections.abc import Sequence
-
 import click
 
-from publisher.actions.missing_reads import UncountedArticle, list_articles_without_reads
+from publisher.actions.missing_reads import list_articles_without_reads
 from publisher.actions.read_counts import SyncResult, list_sync_targets, sync_read_counts
 from publisher.actions.read_questions import list_questions
 from publisher.app import Services
-from publisher.cli.formats import format_iso_time
 from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.metrics_imports import import_, imports, undo
 from publisher.cli.metrics_output import all_workflows_option, reading_to_json
 from publisher.cli.metrics_posts import correct, posts, set_
 from publisher.cli.metrics_questions import accept, decline, matches, questions_to_json
-from publisher.cli.reminders import print_readership_reminders
+from publisher.cli.reminders import print_readership_reminders, unread_posts_to_json
 from publisher.cli.report import report
 from publisher.cli.sent_drafts import follow_drafts
 from publisher.cli.week import week
@@ -49,7 +46,7 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
     invocation.result = {
         "destinations": [_sync_result_to_json(services, each) for each in done],
         **questions_to_json(services, list_questions(services, name)),
-        "unread": _unread_posts_to_json(services, list_articles_without_reads(services, name)),
+        "unread": unread_posts_to_json(services, list_articles_without_reads(services, name)),
     }
     several = len({each.workflow for each in done}) > 1
     for each in done:
@@ -95,19 +92,3 @@ def _format_sync_result(synced: SyncResult, *, several: bool) -> str:
         lines.append(msg("reads unavailable for article {ids}.", ids=join(", ", synced.uncounted)))
     lines = lines or [msg("no reads reported yet.")]
     return join("\n", (msg("{where}: {line}", where=where, line=line) for line in lines))
-
-
-def _unread_posts_to_json(
-    services: Services, unread: Sequence[UncountedArticle]
-) -> list[dict[str, object]]:
-    """Return the posts that have no read count as JSON."""
-    return [
-        {
-            "id": str(each.article_id),
-            "title": each.title,
-            "destination": each.destination,
-            "since": format_iso_time(services, each.out_at),
-        }
-        for article in unread
-        for each in article.posts
-    ]

@@ -9,10 +9,12 @@ from publisher.actions import attention
 from publisher.actions.attention.articles import MAX_DRAFTS
 from publisher.actions.attention.deliveries import list_scheduled_posts
 from publisher.actions.attention.entries import Action, Kind, TodayEntry
+from publisher.actions.missing_reads import list_articles_without_reads
 from publisher.app import Services
 from publisher.cli.formats import format_iso_time
 from publisher.cli.home import get_editor_name, open_home
 from publisher.cli.invocation import Invocation, pass_invocation
+from publisher.cli.reminders import format_unread_lines, unread_posts_to_json
 from publisher.cli.schedule_views import print_pauses, print_scheduled_posts
 from publisher.domain.text import one_line
 from publisher.i18n import join, msg
@@ -67,6 +69,10 @@ def today(invocation: Invocation, key: str | None) -> None:
         "paused": print_pauses(invocation, services, [each.name for each in workflows]),
         "scheduled": print_scheduled_posts(invocation, services, list_scheduled_posts(services)),
     }
+    unread = list_articles_without_reads(services)
+    invocation.result["unread"] = unread_posts_to_json(services, unread)
+    for line in format_unread_lines(unread):
+        invocation.say(line)
 
 
 def _print_entry(invocation: Invocation, entry: TodayEntry) -> None:

@@ -38,6 +38,8 @@ def test_an_account_with_no_api_is_asked_for_its_reads(home, wechat, sent):
 
     assert "mp: reads unavailable" in home.run("metrics", "sync").out
     assert f"{sent} at mp: {SAMPLE_CONTENT.title}" in home.run("drafts", "list").err
+    assert f"{sent} at mp: {SAMPLE_CONTENT.title}" in home.run("today").out
+    assert [each["id"] for each in home.json("today")["unread"]] == [sent]
     assert "not a count" in home.run("metrics", "set", sent, "lots", code=2).err
     assert "publisher metrics undo" in home.run("metrics", "set", sent, "900").out
     assert home.json("metrics", "set", sent, "1.2万")["reads"] == 12_000
