@@ -12,6 +12,8 @@ _ZH_STOP_WORDS = re.compile(
     "为什么|为何|什么|怎么|如何|这个|这些|一个|我们|你们|他们|自己|没有|不是|就是|还是|可以"
     "|已经|[的了是吗呢吧啊被把与和你我他她这那]"
 )
+# These make another word of the two characters before them, as 机器人 of 机器.
+_ZH_SUFFIXES = "人员者家师库器机车站厂局网学"
 _EN_STOP_WORDS = """a about after all also an and any are aren't as at back be been before being
     best better between but by can can't could did do does doesn't don't down every first for from
     get gets go good got had has have he her here his how i i'm if in into is isn't it it's its
@@ -38,6 +40,7 @@ def find_shared_terms(titles: Sequence[str], least: int) -> dict[str, set[int]]:
             and len(term) > 1
             and term not in _STOP_WORDS
             and not term[0].isdigit()
+            and not _starts_longer_word(term, titles_by_term, least)
         ):
             name = (
                 _expand_to_phrase(term, plain[min(title_indexes)], title_indexes, titles_by_term)
@@ -49,6 +52,15 @@ def find_shared_terms(titles: Sequence[str], least: int) -> dict[str, set[int]]:
             if name not in known.split():
                 found[frozenset(title_indexes)] = f"{known} {name}"
     return {name: set(title_indexes) for title_indexes, name in found.items()}
+
+
+def _starts_longer_word(term: str, titles_by_term: dict[str, set[int]], least: int) -> bool:
+    """Tell whether most of a pair's titles hold it within a longer word, and too few without."""
+    if not HAN_CHARACTER.match(term):
+        return False
+    holders = titles_by_term[term]
+    within = max(len(holders & titles_by_term.get(term[1] + end, set())) for end in _ZH_SUFFIXES)
+    return len(holders) - within < min(within, least)
 
 
 def _expand_to_phrase(

@@ -122,6 +122,18 @@ def test_title_terms_are_whole_chinese_words_and_phrases():
     assert find_shared_terms(titles, 3) == {"人工智能": {0, 1, 2}, "san francisco": {4, 5, 6}}
 
 
+def test_the_start_of_a_longer_chinese_word_is_no_subject():
+    titles = ["机器人展会见闻", "一台机器装不下之后", "果园机器人试用一年"]
+    assert find_shared_terms(titles, 3) == {}
+
+    titles.append("机器人上岗")
+    assert find_shared_terms(titles, 3) == {"机器人": {0, 2, 3}}
+
+    titles += ["机器坏了", "二手机器行情"]
+    assert set(find_shared_terms(titles, 3)) == {"机器", "机器人"}
+    assert find_shared_terms(["芯片厂停工", "芯片涨价", "谁在买芯片"], 3) == {"芯片": {0, 1, 2}}
+
+
 def set_prices(harness, **prices):
     harness.home.write(".env", "")
     harness.home.settings(models={"main": harness.model.settings | prices})
