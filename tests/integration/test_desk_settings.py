@@ -139,6 +139,16 @@ def test_a_destination_is_added_and_tested(admin, wechat):
     assert admin.read().startswith(SETTINGS)
 
 
+def test_a_destination_that_is_named_as_its_type_is_listed_by_that_word_once(admin):
+    admin.get("/settings").follow("WeChat").press("Add", name="公众号", route="paste")
+
+    def list_words(language):
+        return admin.get(f"/settings?language={language}").texts("//a[b='公众号']/*")
+
+    assert list_words("en") == ["公众号", "WeChat"]
+    assert list_words("zh") == ["公众号"]
+
+
 def test_a_destination_is_removed_only_when_nothing_depends_on_it(admin):
     admin.get(DAILY).press("Save", destinations=["", "files"])
     page = admin.get("/settings/destinations/files")
