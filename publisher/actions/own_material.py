@@ -114,7 +114,12 @@ def _require_within_limit(characters: int) -> None:
 def choose_language(services: Services, workflow: str | None, pieces: Sequence[Piece]) -> Language:
     """Return the article's language: the workflow's, or else that of the material."""
     stated = services.home.workflow(workflow).settings.language
-    return stated or detect_language(" ".join(each.text[:2000] for each in pieces))
+    return stated or detect_material_language(pieces)
+
+
+def detect_material_language(pieces: Sequence[Piece]) -> Language:
+    """Return the language that the pieces are mostly in."""
+    return detect_language(" ".join(each.text[:2000] for each in pieces))
 
 
 def start_own_article(

@@ -11,6 +11,7 @@ from publisher.actions.own_material import (
     Assignment,
     Piece,
     choose_language,
+    detect_material_language,
     read_file_piece,
     read_notes_piece,
     start_own_article,
@@ -74,7 +75,10 @@ def write(
         raise UsageError(msg("There is nothing to write from. Give notes or a file."))
     pieces = _apply_credits(pieces, credits_)
     services = open_home(invocation, create=True)
-    language = choose_language(services, workflow, pieces)
+    if preview and workflow is None and len(services.home.workflow_names()) > 1:
+        language = detect_material_language(pieces)
+    else:
+        language = choose_language(services, workflow, pieces)
     material = [_print_piece(invocation, each, language, preview=preview) for each in pieces]
     if not preview:
         form = Format(format_) if format_ else None

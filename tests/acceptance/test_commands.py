@@ -150,3 +150,15 @@ def test_a_run_that_waits_for_its_topics_is_not_said_to_need_resume(harness):
     waiting = harness.run()
     told = harness.home.run("run").err
     assert f"unfinished too: `publisher runs confirm {waiting.id}`" in told
+
+
+def test_material_is_previewed_without_naming_one_of_several_workflows(home):
+    home.workflow("daily", language="en")
+    home.workflow("weekly", language="zh")
+    notes = "--notes", "渡轮每天早上六点开航，到十点就已经满座。"
+
+    def credit(*flags):
+        return home.json("write", "--preview", *notes, *flags)["material"][0]["credit"]
+
+    assert credit() == credit("--workflow", "weekly") != credit("--workflow", "daily")
+    assert "several workflows" in home.run("write", *notes, code=2).err
