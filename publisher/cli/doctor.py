@@ -6,7 +6,11 @@ from publisher.actions.doctor import Diagnosis, run_diagnostics
 from publisher.assistant.proposals import Proposer
 from publisher.assistant.tools import Lookups, build_assistant_tools
 from publisher.cli.home import open_home
-from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.invocation import (
+    Invocation,
+    all_workflows_option,
+    pass_invocation,
+)
 from publisher.domain.errors import PublisherError
 from publisher.domain.labels import format_label
 from publisher.i18n import join, msg
@@ -14,7 +18,7 @@ from publisher.i18n import join, msg
 
 @click.command()
 @click.option("--notify", is_flag=True, help="Also send a test message to each address.")
-@workflow_option
+@all_workflows_option
 @pass_invocation
 def doctor(invocation: Invocation, notify: bool, workflow: str | None) -> None:
     """Test the model, each source and each destination. Nothing is published."""

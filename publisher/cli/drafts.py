@@ -35,7 +35,13 @@ from publisher.cli.handovers import hand_back, hand_over
 from publisher.cli.headline_views import format_headline_lines
 from publisher.cli.headlines import headline
 from publisher.cli.home import get_editor_name, open_home
-from publisher.cli.invocation import Invocation, id_argument, pass_invocation, workflow_option
+from publisher.cli.invocation import (
+    Invocation,
+    all_workflows_option,
+    id_argument,
+    pass_invocation,
+    workflow_option,
+)
 from publisher.cli.pictures import pictures
 from publisher.cli.proof_views import format_mend_lines, format_proof_lines, format_source
 from publisher.cli.related_reading import related
@@ -86,7 +92,7 @@ drafts.add_command(hand_back)
     type=click.Choice([*(s.value for s in ArticleStatus), "withdrawing"], case_sensitive=False),
 )
 @click.option("--limit", default=50, show_default=True, type=click.IntRange(1, _MAX_LISTED))
-@workflow_option
+@all_workflows_option
 @pass_invocation
 def list_(invocation: Invocation, status: str | None, limit: int, workflow: str | None) -> None:
     """List articles, the latest first."""

@@ -115,7 +115,7 @@ def list_(invocation: Invocation) -> None:
     if found:
         invocation.table([msg("Name"), msg("Role")], [(each.name, each.role) for each in found])
     else:
-        invocation.say(msg("There are none. `publisher editors add NAME` makes a login."))
+        invocation.say(msg("There are none. Run `publisher editors add NAME --role admin`."))
     _mention_missing_admin(invocation, services.store)
 
 

@@ -12,19 +12,17 @@ from publisher.actions.typed_days import parse_coming_day
 from publisher.app import Services
 from publisher.cli.formats import format_local_time
 from publisher.cli.home import get_editor_name, open_home
-from publisher.cli.invocation import Invocation, pass_invocation
+from publisher.cli.invocation import Invocation, all_workflows_option, pass_invocation
 from publisher.cli.schedule_views import print_pauses, print_scheduled_posts
 from publisher.domain.errors import UsageError
 from publisher.i18n import msg
-
-_workflow_option = click.option("--workflow", metavar="NAME", help="Only this one. Default: all.")
 
 
 @click.command()
 @click.option(
     "--until", metavar="DATE", help="The day to start again on, such as 2027-02-14 or monday."
 )
-@_workflow_option
+@all_workflows_option
 @pass_invocation
 def pause(invocation: Invocation, until: str | None, workflow: str | None) -> None:
     """Stop scheduled runs and their spending, for a holiday."""
@@ -48,7 +46,7 @@ def pause(invocation: Invocation, until: str | None, workflow: str | None) -> No
 
 
 @click.command()
-@_workflow_option
+@all_workflows_option
 @pass_invocation
 def unpause(invocation: Invocation, workflow: str | None) -> None:
     """End a pause. Runs that it skipped are not made up."""

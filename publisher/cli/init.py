@@ -22,7 +22,7 @@ from publisher.cli.init_answers import (
     read_flags,
     validate_answers,
 )
-from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.language import read_home_language
 from publisher.cli.program import find_program_command
 from publisher.config.fields import match_ignoring_case
@@ -50,7 +50,7 @@ _STARTERS = sorted(path.parent.name for path in STARTERS.glob("*/workflow.yaml")
 @click.option("--model", metavar="NAME", help="Default: an inexpensive one of the provider's.")
 @add_destination_options
 @click.option("--prompts", is_flag=True, help="Copy the built-in prompts, to edit them.")
-@workflow_option
+@click.option("--workflow", metavar="NAME", help="What to call it. Default: the starter's name.")
 @pass_invocation
 def init(
     invocation: Invocation, starter: str | None, prompts: bool, workflow: str | None, **flags: Any
@@ -113,7 +113,8 @@ def _list_next_steps(settings: WorkflowSettings, program: str, workflow_argument
     topic = ' --topic "…"' if settings.find_step("research") else ""
     steps += [f"{program} doctor", f"{program} run{workflow_argument}{topic}"]
     if settings.find_step("deliver"):
-        steps += [f"{program} drafts list", f"{program} editors add NAME", f"{program} serve"]
+        later = ("drafts list", "editors add NAME --role admin", "serve")
+        steps += [f"{program} {each}" for each in later]
     return steps
 
 

@@ -142,6 +142,7 @@ def pass_invocation(function: F) -> Callable[..., Any]:
 workflow_option = click.option(
     "--workflow", metavar="NAME", help="Needed only when the home has several."
 )
+all_workflows_option = click.option("--workflow", metavar="NAME", help="Default: every workflow.")
 ID = click.IntRange(1, 2**31 - 1)
 ID.name = "id"
 

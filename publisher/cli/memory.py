@@ -8,7 +8,12 @@ from publisher.actions import memory as actions
 from publisher.app import Services
 from publisher.cli.formats import format_cost, format_iso_time
 from publisher.cli.home import open_home
-from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.invocation import (
+    Invocation,
+    all_workflows_option,
+    pass_invocation,
+    workflow_option,
+)
 from publisher.config.templates import render_prompt
 from publisher.domain.journal import to_json
 from publisher.domain.labels import format_label
@@ -118,7 +123,7 @@ def _print_change(
     "--page", type=click.IntRange(1, MAX_PAGE), default=1, help="Which page of results to show."
 )
 @click.option("--limit", type=click.IntRange(1, 1000), default=PAGE_SIZE, help="How many to show.")
-@workflow_option
+@all_workflows_option
 @pass_invocation
 def search(
     invocation: Invocation, words: tuple[str, ...], page: int, limit: int, workflow: str | None

@@ -7,9 +7,9 @@ from publisher.actions.read_counts import SyncResult, list_sync_targets, sync_re
 from publisher.actions.read_questions import list_questions
 from publisher.app import Services
 from publisher.cli.home import open_home
-from publisher.cli.invocation import Invocation, pass_invocation
+from publisher.cli.invocation import Invocation, all_workflows_option, pass_invocation
 from publisher.cli.metrics_imports import import_, imports, undo
-from publisher.cli.metrics_output import all_workflows_option, reading_to_json
+from publisher.cli.metrics_output import reading_to_json
 from publisher.cli.metrics_posts import correct, posts, set_
 from publisher.cli.metrics_questions import accept, decline, matches, questions_to_json
 from publisher.cli.reminders import print_readership_reminders, unread_posts_to_json

@@ -12,9 +12,14 @@ from publisher.actions.readings import list_imports, restore_entry, undo_entry
 from publisher.app import Services
 from publisher.cli.formats import format_iso_day, format_local_time
 from publisher.cli.home import get_editor_name, open_home
-from publisher.cli.invocation import ID, Invocation, pass_invocation, workflow_option
-from publisher.cli.metrics_output import (
+from publisher.cli.invocation import (
+    ID,
+    Invocation,
     all_workflows_option,
+    pass_invocation,
+    workflow_option,
+)
+from publisher.cli.metrics_output import (
     entry_to_json,
     format_count,
     format_id,

@@ -11,7 +11,6 @@ from publisher.domain.observations import ReadsEntry
 from publisher.domain.readings import Reading
 from publisher.i18n import msg
 
-all_workflows_option = click.option("--workflow", metavar="NAME", help="Default: every workflow.")
 limit_option = click.option(
     "--limit", type=click.IntRange(1, 10_000), default=20, help="How many to show."
 )

@@ -15,9 +15,8 @@ from publisher.actions.readership_text import describe_question
 from publisher.app import Services
 from publisher.cli.formats import format_iso_day
 from publisher.cli.home import get_editor_name, open_home
-from publisher.cli.invocation import ID, Invocation, pass_invocation
+from publisher.cli.invocation import ID, Invocation, all_workflows_option, pass_invocation
 from publisher.cli.metrics_output import (
-    all_workflows_option,
     format_id,
     format_post,
     reading_to_json,

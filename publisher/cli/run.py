@@ -17,7 +17,13 @@ from publisher.app import Services, open_services
 from publisher.cli.article_views import article_to_json, format_article, raise_for_deliveries
 from publisher.cli.formats import format_iso_time, parse_time_option
 from publisher.cli.home import open_home, read_home
-from publisher.cli.invocation import Invocation, input_option, pass_invocation, workflow_option
+from publisher.cli.invocation import (
+    Invocation,
+    all_workflows_option,
+    input_option,
+    pass_invocation,
+    workflow_option,
+)
 from publisher.cli.reminders import print_readership_reminders
 from publisher.cli.run_views import print_next_step, print_run_outcome, raise_for_runs
 from publisher.cli.schedule_views import print_pauses
@@ -149,7 +155,7 @@ def resume(invocation: Invocation) -> None:
 @click.command()
 @click.option("--from", "start", metavar="TIME", help="Such as 2027-03-01T08:00. Default: now.")
 @click.option("--count", default=5, show_default=True, type=click.IntRange(1, 10_000))
-@workflow_option
+@all_workflows_option
 @pass_invocation
 def schedule(invocation: Invocation, start: str | None, count: int, workflow: str | None) -> None:
     """Show the coming runs, in the home's time zone."""

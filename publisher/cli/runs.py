@@ -28,7 +28,12 @@ from publisher.app import Services
 from publisher.cli.article_views import article_to_json, format_article
 from publisher.cli.formats import format_cost, format_iso_time, format_local_time, format_spending
 from publisher.cli.home import get_editor_name, open_home
-from publisher.cli.invocation import ID, Invocation, pass_invocation, workflow_option
+from publisher.cli.invocation import (
+    ID,
+    Invocation,
+    all_workflows_option,
+    pass_invocation,
+)
 from publisher.cli.run_views import (
     print_next_step,
     print_outputs,
@@ -68,7 +73,7 @@ def runs() -> None:
 
 @runs.command("list")
 @click.option("--limit", default=20, show_default=True, type=click.IntRange(1, 10**6))
-@workflow_option
+@all_workflows_option
 @pass_invocation
 def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
     """List runs, the latest first."""

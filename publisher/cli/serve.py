@@ -59,7 +59,7 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
             print_welcome_link(invocation, address, token, listens_everywhere=everywhere)
         elif not services.store.editors.all():
             invocation.say(
-                msg("Nobody can log in yet. `publisher editors add NAME` makes a login.")
+                msg("Nobody can log in yet. Run `publisher editors add NAME --role admin`.")
             )
         resume_desk_questions(services)
         daemon.serve(stop)

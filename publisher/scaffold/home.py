@@ -16,7 +16,7 @@ from publisher.config.yaml_file import YamlFile
 from publisher.destinations import load_type
 from publisher.domain.errors import SettingsError
 from publisher.domain.text import Language
-from publisher.i18n import msg
+from publisher.i18n import msg, translate
 from publisher.scaffold.answers import INIT_SECTIONS, InitAnswers
 from publisher.scaffold.files import (
     add_lines,
@@ -48,7 +48,7 @@ def write_home(
     YamlFile("publisher.yaml", settings, variables).validate_as(Settings, home=path)
     if workflow:
         YamlFile("workflow.yaml", workflow, variables).validate_as(WorkflowSettings, home=path)
-    env_lines = _build_env_lines(answers, variables, read_variables(path / ".env", {}))
+    env_lines = _build_env_lines(answers, variables, path / ".env")
     written = add_lines(path / ".gitignore", [".env", "data/"])
     written += add_lines(path / ".env", env_lines, private=True)
     if not any(path.glob("publisher.y*ml")):
@@ -180,11 +180,10 @@ def _is_model_ready(answers: InitAnswers, variables: Mapping[str, str]) -> bool:
     return local or answers.provider in KEYLESS_PROVIDERS or "LLM_API_KEY" in variables
 
 
-def _build_env_lines(
-    answers: InitAnswers, variables: Mapping[str, str], saved: Mapping[str, str]
-) -> list[str]:
+def _build_env_lines(answers: InitAnswers, variables: Mapping[str, str], file: Path) -> list[str]:
     """Return the lines to add to .env: the model's settings, and the secrets not yet saved."""
-    lines = ["# The model and the secrets. Keep this file out of version control."]
+    heading = msg("The model and the secrets. Keep this file out of version control.")
+    lines = [f"# {translate(heading, answers.language or 'en')}"] if not file.exists() else []
     off = "# " if answers.model and not _is_model_ready(answers, variables) else ""
     for name, value in (("LLM_BASE_URL", answers.base_url), ("LLM_MODEL", answers.model)):
         if name not in variables:
@@ -193,5 +192,6 @@ def _build_env_lines(
             raise SettingsError(
                 msg("{name} is already set, in .env or the environment. Remove it.", name=name)
             )
+    saved = read_variables(file, {})
     unsaved = (name for name in _SECRET_VARIABLES if name not in saved)
     return lines + [format_env_line(name, answers.secrets.get(name, "")) for name in unsaved]

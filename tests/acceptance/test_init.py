@@ -188,3 +188,12 @@ def test_an_account_by_copy_and_paste_needs_nothing_more(home):
         "\n  mp:\n    type: wechat\n    route: paste\n"
         in (home.path / "publisher.yaml").read_text()
     )
+
+
+def test_a_chinese_home_has_a_chinese_env_file_and_is_told_to_make_an_admin(home):
+    said = home.run("init", "--language", "zh").out
+    home.run("init", "--starter", "weekly", "--language", "en")
+
+    [comment] = [line for line in (home.path / ".env").read_text().splitlines() if "#" in line]
+    assert "密钥" in comment
+    assert "editors add NAME --role admin" in said

@@ -153,7 +153,7 @@ def test_the_image_installs_makes_its_home_takes_commands_drains_and_restarts(
     write, asked, may_answer = agents.writer, Event(), Event()
     agents.writer = lambda chat: asked.set() or (may_answer.wait(60) and write(chat))
     with container(image, environment, log) as daemon:
-        assert "docker compose exec daemon publisher editors add NAME" in log.read_text()
+        assert "exec daemon publisher editors add NAME --role admin" in log.read_text()
         assert "/welcome#" in log.read_text()
         assert '"ok"' in image.run(image.health_check, {"HTTP_PROXY": site.url})
         assert in_container("editors", "list") == {"editors": []}

@@ -7,7 +7,7 @@ _PER_MILLION = msg("US dollars for a million tokens.")
 # By a setting's name: its label, and a hint.
 LABELS: dict[str, tuple[str, str]] = {
     "timezone": (msg("Time zone"), msg("Schedules and dates use it.")),
-    "usd": (msg("US dollars a day"), msg("Counts only models whose prices are known.")),
+    "usd": (msg("US dollars a day"), msg("Every model then needs a price, or runs fail.")),
     "tokens": (msg("Tokens a day"), msg("Such as 500k. It counts every model.")),
     "audience": (msg("Who reads you"), msg("Such as: engineers who build with language models.")),
     "voice": (msg("How you sound"), msg("Such as: plain and direct, with short paragraphs.")),
