@@ -17,7 +17,7 @@ from publisher.domain.text import one_line
 from publisher.engine.graph import TaskState, get_task_status, group_by_task, parse_task_state
 from publisher.engine.redo import is_set_aside
 from publisher.engine.rounds import ROUND_KINDS, FinishedRound, list_finished_rounds
-from publisher.i18n import msg
+from publisher.i18n import join, msg
 from publisher.llm.contract import Usage
 from publisher.runs.snapshot import Snapshot
 
@@ -120,14 +120,18 @@ def list_given_values(services: Services, run: Run) -> list[tuple[str, str]]:
     if run.pruned or run.follow_up:
         return []
     snapshot = from_json(Snapshot, services.store.runs.snapshot(run.id))
-    found = [(msg("Topic"), snapshot.topic)] if snapshot.topic else []
+    found: list[tuple[str, str]] = [(msg("Topic"), snapshot.topic)] if snapshot.topic else []
     for name, value in snapshot.inputs.items():
-        if isinstance(value, bool):
-            text = msg("Yes") if value else msg("No")
-        else:
-            text = "—" if value in (None, []) else format_value(value)
-        found.append((snapshot.settings.inputs[name].label or name, text))
+        found.append((snapshot.settings.inputs[name].label or name, _format_input(value)))
     return found
+
+
+def _format_input(value: JsonValue) -> str:
+    if isinstance(value, bool):
+        return msg("Yes") if value else msg("No")
+    if value in (None, []):
+        return "—"
+    return join(" · ", map(_format_input, value)) if isinstance(value, list) else str(value)
 
 
 @dataclass(frozen=True)

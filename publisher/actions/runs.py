@@ -98,9 +98,11 @@ def _asks_for(
 
 
 def list_inputs_to_reuse(services: Services, run: Run) -> TypedInputs:
-    """Return those of a run's inputs that its workflow still declares, to start another with."""
+    """Return a run's inputs, to start another with. Raise if they no longer fit its workflow."""
     declared = services.home.workflow(run.workflow).settings.inputs
-    return [pair for pair in read_run_inputs(services, run.id).items() if pair[0] in declared]
+    kept = [pair for pair in read_run_inputs(services, run.id).items() if pair[0] in declared]
+    parse_inputs(declared, kept)
+    return kept
 
 
 def describe_joined_run(services: Services, run: Run) -> str:

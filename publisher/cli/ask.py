@@ -21,7 +21,7 @@ from publisher.cli.article_views import article_to_json, format_article, raise_f
 from publisher.cli.home import get_editor_name, open_home, read_home
 from publisher.cli.invocation import ID, Invocation, confirm, pass_invocation
 from publisher.cli.run_views import print_next_step, raise_for_runs
-from publisher.cli.runs import event_to_json, print_events
+from publisher.cli.task_views import event_to_json, print_events
 from publisher.cli.waiting import send_news_afterwards, wait_for_run, wait_for_work
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.exchanges import Exchange, RejectProposal

@@ -2,17 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from textwrap import indent
 from typing import Any, NoReturn
 
 import click
 
 from publisher.actions.run_journal import (
-    TaskRecord,
     build_timeline,
-    describe_round,
     list_given_values,
-    list_round_texts,
     read_outputs,
 )
 from publisher.actions.runs import (
@@ -22,11 +18,9 @@ from publisher.actions.runs import (
     confirm_topics,
     list_yes_no_questions,
 )
-from publisher.agent.thought_log import AgentStep
-from publisher.agent.thought_log_views import format_text
 from publisher.app import Services
 from publisher.cli.article_views import article_to_json, format_article
-from publisher.cli.formats import format_cost, format_iso_time, format_local_time, format_spending
+from publisher.cli.formats import format_cost, format_local_time, format_spending
 from publisher.cli.home import get_editor_name, open_home
 from publisher.cli.invocation import (
     ID,
@@ -42,28 +36,22 @@ from publisher.cli.run_views import (
     raise_for_runs,
     run_to_json,
 )
-from publisher.cli.waiting import format_task_name, wait_for_run
+from publisher.cli.task_views import (
+    format_task,
+    print_events,
+    print_labelled,
+    print_rounds,
+    task_to_json,
+)
+from publisher.cli.waiting import wait_for_run
 from publisher.domain.errors import Refused, UsageError
-from publisher.domain.journal import Entry
 from publisher.domain.labels import format_label
-from publisher.domain.runs import INTERRUPTED, PRUNED, Run, describe_interruption
-from publisher.domain.text import one_line, shorten
+from publisher.domain.runs import PRUNED, Run, describe_interruption
+from publisher.domain.text import one_line
 from publisher.i18n import join, msg
 from publisher.pipeline.confirmations import find_topic_confirmation
 from publisher.runs.daily_cap import reached_daily_cap
 from publisher.runs.snapshot import read_run_inputs
-
-_MAX_PREVIEW_CHARACTERS = 110
-# The rest of a journal is internal, so scripts are not given it to rely on.
-_PUBLIC_FIELDS = {
-    "prompt": ("agent", "instructions", "task"),
-    "turn": (
-        *("model", "reasoning", "text"),
-        *("tokens", "input_tokens", "cached_tokens", "output_tokens", "cost"),
-    ),
-    "tool": ("tool", "arguments", "result", "failed"),
-    "note": ("text",),
-}
 
 
 @click.group()
@@ -128,7 +116,7 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     run = services.store.runs.get(run_id)
     entries = services.store.runs.entries(run.id)
     tasks = build_timeline(entries)
-    steps = [_task_to_json(services, task) for task in tasks]
+    steps = [task_to_json(services, task) for task in tasks]
     articles = services.store.articles.of_run(run.id)
     spent = {article.id: services.store.spending.of_article(article.id) for article in articles}
     priced = [
@@ -150,14 +138,14 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     )
     invocation.say(heading)
     for label, text in list_given_values(services, run):
-        _print_labelled(invocation, label, text, "    ", full=full)
+        print_labelled(invocation, label, text, "    ", full=full)
     invocation.say()
     if run.pruned:
         invocation.say(PRUNED)
     for task in tasks:
-        invocation.say(_format_task(task, entries, status))
+        invocation.say(format_task(task, entries, status))
         print_events(invocation, task.events, full=full)
-        _print_rounds(invocation, task, full=full)
+        print_rounds(invocation, task, full=full)
         if task.fault:
             invocation.say("    " + task.fault.message)
     invocation.say()
@@ -225,88 +213,6 @@ def _format_today(services: Services) -> str:
     if reached_daily_cap(services):
         return msg("Today: {spending}. Daily cap: {cap} (reached).", **about)
     return msg("Today: {spending}. Daily cap: {cap}.", **about)
-
-
-def _task_to_json(services: Services, task: TaskRecord) -> dict[str, Any]:
-    """Return a task of a run as JSON, with its status, timing, tokens and events."""
-    events = [
-        event_to_json(each)
-        | {"started": format_iso_time(services, each.started), "seconds": each.seconds}
-        for each in task.events
-    ]
-    return (
-        {
-            "name": task.entry.key,
-            "status": task.status,
-            "error": task.fault and vars(task.fault),
-        }
-        | _timing_to_json(services, task.entry)
-        | {"tokens": task.usage.tokens, "events": events, "rounds": list(map(vars, task.rounds))}
-    )
-
-
-def event_to_json(event: AgentStep) -> dict[str, Any]:
-    """Return the public fields of a task's event, such as a model turn or tool call, as JSON."""
-    known = vars(event) | vars(event.usage)
-    known |= {"tokens": event.usage.tokens, "reasoning": event.reasoning or None}
-    fields = {name: known[name] for name in _PUBLIC_FIELDS.get(event.kind, ())}
-    return {"name": event.name, "kind": event.kind} | fields
-
-
-def _timing_to_json(services: Services, entry: Entry) -> dict[str, Any]:
-    """Return a journal entry's start time and duration as JSON."""
-    return {
-        "started": format_iso_time(services, entry.started_at),
-        "seconds": _measure_seconds(entry),
-    }
-
-
-def _measure_seconds(entry: Entry) -> float:
-    """Return how long a journal entry's work took."""
-    return round((entry.finished_at - entry.started_at).total_seconds(), 3)
-
-
-def _format_task(task: TaskRecord, entries: Sequence[Entry], run_status: str) -> str:
-    """Format a task's name, status, duration and tokens as one line."""
-    name = format_task_name(task.entry.key, entries)
-    if task.status == "skipped":
-        return msg("{task}: skipped", task=name)
-    if task.status == "started" and run_status == INTERRUPTED:
-        return msg("{task}: interrupted", task=name)
-    about = {
-        "task": name,
-        "status": format_label(task.status),
-        "seconds": _measure_seconds(task.entry),
-    }
-    if tokens := task.usage.tokens:
-        return msg("{task}: {status}, {seconds:.1f} s, {tokens:,} tokens", tokens=tokens, **about)
-    return msg("{task}: {status}, {seconds:.1f} s", **about)
-
-
-def print_events(invocation: Invocation, events: Sequence[AgentStep], *, full: bool) -> None:
-    """Print a thought log, indented. Unless `full`, omit prompts and shorten the other texts."""
-    language, limit = invocation.language, _MAX_PREVIEW_CHARACTERS
-    if text := format_text(events, full=full, language=language, limit=limit):
-        invocation.say(indent(text, "    "))
-
-
-def _print_rounds(invocation: Invocation, task: TaskRecord, *, full: bool) -> None:
-    """Print each of a task's rounds with its note, result and critique, shortened unless `full`."""
-    for finished in task.rounds:
-        invocation.say("    " + describe_round(finished))
-        for label, text in list_round_texts(finished):
-            _print_labelled(invocation, label, text, "        ", full=full)
-
-
-def _print_labelled(
-    invocation: Invocation, label: str, text: str, margin: str, *, full: bool
-) -> None:
-    """Print a text after its label, shortened to one line unless `full`."""
-    text = invocation.translate(text)
-    shown = text if full else shorten(one_line(text), _MAX_PREVIEW_CHARACTERS)
-    invocation.say(
-        indent(invocation.translate(msg("{name}: {text}", name=label, text=shown)), margin)
-    )
 
 
 @runs.command()

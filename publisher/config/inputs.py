@@ -188,7 +188,7 @@ def _describe_repeated(name: str, settings: InputSettings) -> str:
 def _describe_unknown(typed: str, declared: Mapping[str, InputSettings]) -> str:
     name = _fold_name(typed)
     if name in ("topic", "source"):
-        hint = msg("Use --{name}.", name=name)
+        hint: str = msg("Use --{name}.", name=name)
     elif declared:
         hint = did_you_mean(name[:100], declared)
     else:

@@ -47,6 +47,11 @@ class RunForm:
         """Whether Run now is a form, and not just a button."""
         return bool(self.fields or self.needs_topic or self.subfolders)
 
+    @property
+    def can_run_unasked(self) -> bool:
+        """Whether a run needs nothing from a person, as a scheduled one must not."""
+        return not (self.needs_topic or any(each.settings.is_required for each in self.fields))
+
 
 def build_run_form(services: Services, workflow: LoadedWorkflow) -> RunForm:
     """Work out from a workflow's inputs and steps what to ask for."""

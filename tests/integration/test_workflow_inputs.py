@@ -54,8 +54,12 @@ def test_the_command_gives_inputs_to_templates_conditions_and_lists(harness):
     assert ended["outputs"] == {"note": notes}
     shown = home.json("runs", "show", ended["run"])
     assert shown["inputs"] == {
-        "product": "{{ 7 * 7 }}", "regions": ["北京", "上海"], "words": 1200,
-        "urgent": False, "tone": None, "places": ["blog"],
+        "product": "{{ 7 * 7 }}",
+        "regions": ["北京", "上海"],
+        "words": 1200,
+        "urgent": False,
+        "tone": None,
+        "places": ["blog"],
     }
     assert "产品: {{ 7 * 7 }}" in home.run("runs", "show", ended["run"]).out
 
@@ -154,8 +158,12 @@ def test_the_desks_form_keeps_typing_and_joins_only_a_run_with_the_same_values(h
 
     assert "The run has started" in refused.press("Run now", **{"input.words": "1,200"}).text
     assert read_run_inputs(harness.services, 1) == {
-        "product": "<b>Kite", "regions": ["Paris, France"], "words": 1200,
-        "urgent": False, "tone": None, "places": ["mail"],
+        "product": "<b>Kite",
+        "regions": ["Paris, France"],
+        "words": 1200,
+        "urgent": False,
+        "tone": None,
+        "places": ["mail"],
     }
     same = writer.get("/").press("Run now", **typed, **{"input.words": "１２００"})
     assert same.path == "/runs/1" and "产品<b>Kite" in same.text and "under way" in same.text
