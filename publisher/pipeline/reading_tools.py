@@ -51,17 +51,20 @@ def excerpt_sources(
     The budget is divided by `divisor`, for a model that found the prompt too long.
     """
     focus = focus or Focus()
-    whole = sum(_measure(passage) for each in documents for passage in each.passages)
+    whole = sum(measure_passage(passage) for each in documents for passage in each.passages)
     if divisor > 1:  # Then not even the cited passages may fit.
         focus = replace(focus, cited=())
-    chosen = select_passages(documents, focus, min(whole, MAX_TOKENS_SHOWN) // divisor, _measure)
+    chosen = select_passages(
+        documents, focus, min(whole, MAX_TOKENS_SHOWN) // divisor, measure_passage
+    )
     return [
-        _build_excerpt(context, n, each, chosen[n - 1], is_original=n in focus.originals)
+        build_excerpt(context, n, each, chosen[n - 1], is_original=n in focus.originals)
         for n, each in enumerate(documents, 1)
     ]
 
 
-def _measure(passage: str) -> int:
+def measure_passage(passage: str) -> int:
+    """Estimate the tokens that a passage takes in a prompt, with its label."""
     return estimate_tokens(passage) + _LABEL_TOKENS
 
 
@@ -71,10 +74,10 @@ def _excerpt_source(
     """Excerpt about `words` words of a document from passage `first`."""
     totals = accumulate(map(count_words, document.passages[first - 1 :]))
     count = max(len(list(takewhile(lambda total: total <= words, totals))), 1)
-    return _build_excerpt(context, number, document, range(first, first + count))
+    return build_excerpt(context, number, document, range(first, first + count))
 
 
-def _build_excerpt(
+def build_excerpt(
     context: StepContext,
     number: int,
     document: Document,

@@ -136,10 +136,10 @@ _FUNCTION_WORDS = re.compile(
 _HAS_DIGIT = re.compile(r"\d")
 
 
-def extract_query_terms(query: str) -> list[str]:
-    """Return a query's distinct search terms, without stop words, up to `MAX_TERMS`."""
+def extract_query_terms(query: str, limit: int = MAX_TERMS) -> list[str]:
+    """Return a query's distinct search terms, without stop words, up to `limit`."""
     content_terms = (term for term in tokenize(query) if not _FUNCTION_WORDS.fullmatch(term))
-    return list(dict.fromkeys(content_terms))[:MAX_TERMS]
+    return list(dict.fromkeys(content_terms))[:limit]
 
 
 def score_relevance(query_terms: list[str], title: str, text: str) -> float:

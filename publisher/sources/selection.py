@@ -1,18 +1,21 @@
-"""Chooses which passages of an article's sources the writer sees, within a budget."""
+"""Chooses which passages of the sources a writer or a researcher sees, within a budget."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from publisher.domain.citations import Citation
 from publisher.domain.stories import Document
 from publisher.domain.text import fold, tokenize
 from publisher.sources.accounts import extract_names_and_figures, is_repeated, make_shingles
+from publisher.sources.passages import extract_query_terms
 
 _ORIGINAL_WEIGHT = 2  # An original gets twice a report's share of the budget.
 _MAX_WEIGHED = 1000  # passages of one source
+_MAX_QUESTION_TERMS = 200
+_STEM_LENGTH = 6  # letters, so that "launches" finds "launched"
 
 _LEANS_BACK = re.compile(
     r"\W*(?:(?:he|she|they|it|its|his|her|their|this|that|these|those|such|but|however|yet"
@@ -98,19 +101,26 @@ def _rank_passages(documents: Sequence[Document], index: int, subject: str) -> l
     wanted |= dict.fromkeys(tokenize(documents[index].title), 0.7)
     wanted |= dict.fromkeys([*tokenize(subject), *extract_names_and_figures(subject)], 1.0)
     found = [wanted.keys() & {*tokenize(p), *extract_names_and_figures(p)} for p in passages]
+    matches = _score_matches(wanted, found)
+    return sorted(range(len(passages)), key=lambda n: -matches[n] - _weigh(passages[n], n))
+
+
+def _weigh(passage: str, place: int) -> float:
+    """Score a passage whatever the subject: for coming early, giving figures, or correcting."""
+    text = fold(passage)
+    has_figures, corrects = bool(re.search(r"\d", text)), bool(_CORRECTS.search(text))
+    return 0.5 / math.sqrt(place + 1) + 0.15 * has_figures + corrects
+
+
+def _score_matches(wanted: Mapping[str, float], found: Sequence[set[str]]) -> list[float]:
+    """Score texts from 0 to 1 by the wanted terms `found` in each. A rare term counts for more."""
     spread = Counter(term for terms in found for term in terms)
     matches = [
-        math.fsum(wanted[term] * math.log((len(passages) + 1) / spread[term]) for term in terms)
+        math.fsum(wanted[term] * math.log((len(found) + 1) / spread[term]) for term in terms)
         for terms in found
     ]
     best = max(matches, default=0) or 1
-
-    def score(place: int) -> float:
-        text = fold(passages[place])
-        has_figures, corrects = bool(re.search(r"\d", text)), bool(_CORRECTS.search(text))
-        return matches[place] / best + 0.5 / math.sqrt(place + 1) + 0.15 * has_figures + corrects
-
-    return sorted(range(len(passages)), key=lambda place: -score(place))
+    return [each / best for each in matches]
 
 
 def _add_context(passages: Sequence[str], place: int) -> set[int]:
@@ -124,3 +134,60 @@ def _add_context(passages: Sequence[str], place: int) -> set[int]:
     if place + 1 < len(passages) and _QUALIFIES.match(fold(passages[place + 1][:40])):
         group.add(place + 1)
     return group
+
+
+def select_for_question(
+    documents: Sequence[Document],
+    question: str,
+    budget: int,
+    measure: Callable[[str], int],
+    seen: Collection[Citation] = (),
+) -> list[list[int]]:
+    """Return, for each document, the numbers of the passages that bear most on a question.
+
+    Unlike a story, a question may be answered by one source alone, so none is owed a share.
+    Passages that were `seen` are left out, as are those that repeat a chosen one.
+    """
+    chosen: list[set[int]] = [set() for _ in documents]
+    shown: set[int] = set()  # shingles
+    for index, place in _rank_for_question(documents, question):
+        passages = documents[index].passages
+        group = _add_context(passages, place) - chosen[index]
+        group = {n for n in group if Citation(index + 1, n + 1) not in seen}
+        cost = sum(measure(passages[n]) for n in group)
+        if place not in group or (cost > budget and any(chosen)):
+            continue
+        if not is_repeated(make_shingles(passages[place]), shown):
+            chosen[index] |= group
+            budget -= cost
+            shown.update(*(make_shingles(passages[n]) for n in group))
+    return [sorted(n + 1 for n in each) for each in chosen]
+
+
+def _rank_for_question(documents: Sequence[Document], question: str) -> list[tuple[int, int]]:
+    """Order all passages, as a document's index and a place in it, by their bearing on a question.
+
+    An answer often runs on in other words, so a passage gains from its neighbours' matches and
+    from its document's. With no term in common, the openings come first.
+    """
+    terms = extract_query_terms(question, _MAX_QUESTION_TERMS)
+    wanted = dict.fromkeys(_stem([*terms, *extract_names_and_figures(question)]), 1.0)
+    weighed = [each.passages[:_MAX_WEIGHED] for each in documents]
+    found = [
+        wanted.keys() & _stem([*tokenize(text), *extract_names_and_figures(text)])
+        for passages in weighed
+        for text in passages
+    ]
+    matches = iter(_score_matches(wanted, found))
+    scores: dict[tuple[int, int], float] = {}
+    for index, passages in enumerate(weighed):
+        own = [next(matches) for _ in passages]
+        whole = max([*own, 0.01])
+        for place, text in enumerate(passages):
+            near = sum(own[max(place - 1, 0) : place + 2]) - own[place]
+            scores[index, place] = own[place] + 0.2 * near + 0.4 * whole * (1 + _weigh(text, place))
+    return sorted(scores, key=lambda key: -scores[key])
+
+
+def _stem(terms: Sequence[str]) -> set[str]:
+    return {each.removesuffix("s")[:_STEM_LENGTH] if each.isalpha() else each for each in terms}

@@ -18,7 +18,6 @@ from publisher.domain.errors import PermanentError, PublisherError, UsageError
 from publisher.domain.journal import Journal, from_json
 from publisher.domain.stories import Document
 from publisher.domain.text import (
-    Language,
     count_words,
     detect_language,
     one_line,
@@ -29,6 +28,7 @@ from publisher.engine.graph import GraphResult, Step, Task, Wait
 from publisher.i18n import msg
 from publisher.pipeline.background import store_background
 from publisher.pipeline.context import StepContext, parse_step_options
+from publisher.pipeline.custom.given_pages import GivenPages
 from publisher.pipeline.custom.planner import Planner, ResearchQuestion
 from publisher.pipeline.custom.research_output import ResearchOutput, ResearchSource
 from publisher.pipeline.custom.variables import render_step_template
@@ -110,30 +110,33 @@ class Researcher:
     context: StepContext
     instructions: str
     subject: str
-    language: Language
-    given: Sequence[int]  # the documents that the editor linked to
+    given: Sequence[int]  # the ids of `pages`
+    pages: GivenPages
+    questions: int  # in the whole plan
 
-    def answer(self, task: Task, question: str) -> ResearchFinding:
+    def answer(self, task: Task, planned: ResearchQuestion) -> ResearchFinding:
         """Research one question and return a cited summary, or raise if no source answers it.
 
         `task.inputs` are the findings that this question builds on.
         """
         context, source_list = self.context, SourceList(self.context, task.journal)
+        question = planned.title
         linked = len({source_list.add(each) for each in self.given})
         earlier = [from_json(ResearchFinding, each) for each in task.inputs.values()]
         known = source_list.merge_findings(earlier)
         inherited = linked + sum(len(each.documents) for each in earlier)
         asked = {"subject": self.subject, "question": question, "earlier_answers": known}
-        shown = excerpt_sources(context, source_list.documents()[:linked])
-        sources = context.prompt("sources", self.language, sources=shown)
-        request = f"{json.dumps(asked, ensure_ascii=False)}\n{sources}"
-        tools = build_source_tools(
-            context,
-            self.language,
-            source_list.documents,
-            source_list.add,
-            limit=inherited + MAX_SOURCES,
-        )
+        shown = self.pages.excerpt(f"{question} {planned.keywords}", self.questions)
+        request = f"{json.dumps(asked, ensure_ascii=False)}\n{shown}"
+        tools = [self.pages.build_find_tool(shown)] if self.given else []
+        if not self.pages.are_all_there_is:
+            tools += build_source_tools(
+                context,
+                self.pages.language,
+                source_list.documents,
+                source_list.add,
+                limit=inherited + MAX_SOURCES,
+            )
         agent = context.agent(task, "researcher", self.instructions, ResearchSummary, tools)
 
         def check(answer: ResearchSummary) -> None:
@@ -179,27 +182,35 @@ def research(context: StepContext, task: Task) -> ResearchOutput:
     options = parse_step_options(context, ResearchOptions)
     if not (subject := one_line(render_step_template(context, task, options.subject, "subject"))):
         raise UsageError(msg("There is nothing to research. Start the run with a topic (--topic)."))
+    given = _read_given_pages(context, task)
+    pages = GivenPages(
+        context, context.settings.language or detect_language(subject), given.documents()
+    )
     planner = Planner(
-        context, render_step_template(context, task, options.planner, "planner"), subject
+        context, render_step_template(context, task, options.planner, "planner"), subject, pages
     )
     planned = _run_subgraph(
         context, task, [Step("plan", partial(planner.plan, limit=options.questions))]
     )
     questions = from_json(list[ResearchQuestion], planned.outputs["plan"])
-    researcher = Researcher(
-        context,
-        render_step_template(context, task, options.researcher, "researcher"),
-        subject,
-        context.settings.language or detect_language(subject),
-        task.journal.once(
-            "links", "evidence", Evidence, partial(_read_pasted_links, context)
-        ).documents,
-    )
+    instructions = render_step_template(context, task, options.researcher, "researcher")
+    researcher = Researcher(context, instructions, subject, given.ids, pages, len(questions))
     branches = _QuestionRunner(planner, researcher, questions, Semaphore(context.step.concurrency))
     steps = [
         Step(each.key, partial(branches.answer_or_replan, each), each.needs) for each in questions
     ]
     return _combine_findings(context, task, subject, questions, _run_subgraph(context, task, steps))
+
+
+def _read_given_pages(context: StepContext, task: Task) -> SourceList:
+    """Number the pages that the editor gave, and note why any could not be read."""
+    read = task.journal.once("links", "evidence", Evidence, partial(_read_pasted_links, context))
+    for number, problem in enumerate(read.problems, 1):
+        task.journal.note(f"unread {number}", problem)
+    given = SourceList(context)
+    for each in read.documents:
+        given.add(each)
+    return given
 
 
 def _read_pasted_links(context: StepContext) -> Evidence:
@@ -237,7 +248,7 @@ class _QuestionRunner:
         with self.slots:
             if task.journal.read("failure") is None:
                 try:
-                    return self.researcher.answer(task, question.title)
+                    return self.researcher.answer(task, question)
                 except PublisherError as error:
                     task.journal.write("failure", "setback", _reason_or_raise(error))
             try:
@@ -258,7 +269,7 @@ class _QuestionRunner:
             ),
         )
         fresh_task = replace(task, journal=task.journal.within("second question"))
-        return self.researcher.answer(fresh_task, new.title)
+        return self.researcher.answer(fresh_task, new)
 
 
 def _reason_or_raise(error: PublisherError) -> str:
