@@ -15,6 +15,7 @@ from publisher.sources.passages import extract_query_terms
 _ORIGINAL_WEIGHT = 2  # An original gets twice a report's share of the budget.
 _MAX_WEIGHED = 1000  # passages of one source
 _MAX_QUESTION_TERMS = 200
+_MIN_BEARING = 0.4  # of a document's best passage on a question, where the best of all has 1
 _STEM_LENGTH = 6  # letters, so that "launches" finds "launched"
 
 _LEANS_BACK = re.compile(
@@ -165,10 +166,11 @@ def select_for_question(
 
 
 def _rank_for_question(documents: Sequence[Document], question: str) -> list[tuple[int, int]]:
-    """Order all passages, as a document's index and a place in it, by their bearing on a question.
+    """Order passages, as a document's index and a place in it, by their bearing on a question.
 
     An answer often runs on in other words, so a passage gains from its neighbours' matches and
-    from its document's. With no term in common, the openings come first.
+    from its document's. A document that barely matches is left out. If none has a term in common
+    with the question, their openings come first.
     """
     terms = extract_query_terms(question, _MAX_QUESTION_TERMS)
     wanted = dict.fromkeys(_stem([*terms, *extract_names_and_figures(question)]), 1.0)
@@ -178,11 +180,12 @@ def _rank_for_question(documents: Sequence[Document], question: str) -> list[tup
         for passages in weighed
         for text in passages
     ]
-    matches = iter(_score_matches(wanted, found))
+    matches = iter(_score_matches(wanted, found) if any(found) else [_MIN_BEARING] * len(found))
     scores: dict[tuple[int, int], float] = {}
     for index, passages in enumerate(weighed):
         own = [next(matches) for _ in passages]
-        whole = max([*own, 0.01])
+        if (whole := max(own, default=0)) < _MIN_BEARING:
+            continue
         for place, text in enumerate(passages):
             near = sum(own[max(place - 1, 0) : place + 2]) - own[place]
             scores[index, place] = own[place] + 0.2 * near + 0.4 * whole * (1 + _weigh(text, place))

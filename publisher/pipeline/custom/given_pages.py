@@ -18,7 +18,7 @@ _MIN_TOKENS_SHOWN, _MAX_TOKENS_SHOWN = 800, 2500
 _TOKENS_PER_FIND = 600
 _MAX_OUTLINED = 32  # passages, of all pages together
 _OPENING_LENGTH = {"en": 70, "zh": 24}  # characters of each
-_NOTHING_MORE = "You have seen every passage. Answer from those."
+_NOTHING_MORE = "Nothing more bears on that. Try other words once, or answer from what you have."
 
 
 @dataclass(frozen=True)
