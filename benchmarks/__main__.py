@@ -13,6 +13,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 # What each needs of the data, as patterns. Any other benchmark takes no argument.
 DATA_PATTERNS = {
+    "deep_dive": "",
     "desk": "engagement/*.csv",
     "footprint": "",
     "grounding": "",

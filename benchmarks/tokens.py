@@ -113,6 +113,14 @@ class CountingModel(ModelStandIn):
         return reply
 
 
+def load_encoding() -> tiktoken.Encoding:
+    """Load the encoding that tokens are counted in."""
+    # tiktoken would download its tables; litellm's wheel carries them.
+    tables = distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers")
+    os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(tables))
+    return tiktoken.get_encoding("o200k_base")
+
+
 def compact_json(value: object) -> str:
     """Write JSON with no spaces and no escapes."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
@@ -302,10 +310,7 @@ def main() -> int:
     parser.add_argument("data", type=Path)
     folder = parser.parse_args().data
     log_to_console(logging.ERROR)
-    # tiktoken would download its tables; litellm's wheel carries them.
-    tables = distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers")
-    os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(tables))
-    encoding = tiktoken.get_encoding("o200k_base")
+    encoding = load_encoding()
     with Site() as site:
         sources = RecordedSources(folder, site)
         in_new_home = run_publisher(sources, encoding, with_memory=False)

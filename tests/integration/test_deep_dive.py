@@ -10,7 +10,8 @@ from publisher.actions.runs import start_run
 from publisher.desk.pages.today import summarize_progress
 from publisher.domain.citations import parse_citations
 from tests.support.agents import get_task
-from tests.support.model import refusal
+from tests.support.feeds import article_page
+from tests.support.model import calls, refusal
 from tests.support.starters import PLAN, DeepDiveAgents, init_starter, parse_request
 
 
@@ -241,6 +242,62 @@ def test_the_editors_links_reach_every_researcher_and_are_one_source(harness, de
 
     assert all("wider trial" in get_task(chat) for chat in deep_dive_agents.chats("researcher"))
     assert_each_line_cites_its_own_story(harness, run, "Quillon")
+
+
+def serve_long_pages(harness):
+    """Serve two dated pages, each too long to be shown whole, and return their addresses."""
+    urls = []
+    for name, fact in (("Ferries", "Fares rose to 12 crowns"), ("Orchards", "Robots pick apples")):
+        paragraphs = [" ".join(f"{name}{n}x{at}" for at in range(70)) + "." for n in range(20)]
+        paragraphs[14] += f" {fact}."
+        dated = '<meta property="article:published_time" content="2024-05-06T08:00:00Z"></head>'
+        page = article_page(name, paragraphs).replace("</head>", dated)
+        urls.append(harness.site.serve(f"/{name}", page))
+    return urls
+
+
+def test_each_researcher_gets_the_dated_passages_on_its_question(harness, deep_dive_agents):
+    planning(
+        deep_dive_agents,
+        {"id": 1, "question": "What are the fares?"},
+        {"id": 2, "question": "谁来摘苹果？", "keywords": ["robots", "apples"]},
+        *({"id": n, "question": f"Fares, part {n}?"} for n in (3, 4, 5)),
+    )
+    deep_dive_agents.researcher = lambda _: {"summary": f"So: {'and so on ' * 5}[S1.1]."}
+    dive(harness, *serve_long_pages(harness))
+
+    [planner] = deep_dive_agents.chats("planner")
+    pages = parse_request(planner)["pages"]
+    assert [(each["title"], each["day"]) for each in pages] == [
+        ("Ferries", "2024-05-06"),
+        ("Orchards", "2024-05-06"),
+    ]
+    assert "tools" not in planner  # A search could only find the same pages.
+    tasks = {
+        parse_request(c)["question"]: get_task(c) for c in deep_dive_agents.chats("researcher")
+    }
+    fares, apples = tasks["What are the fares?"], tasks["谁来摘苹果？"]
+    assert "12 crowns" in fares and "[S2." not in fares and fares.count("[S1.") < 10
+    assert "pick apples" in apples and "[S1." not in apples
+    assert re.search(r"S1: Ferries \(.+, 2024-05-06\)", fares)
+
+
+def test_a_researcher_finds_passages_that_it_was_not_shown(harness, deep_dive_agents):
+    planning(deep_dive_agents, {"id": 1, "question": "What are the fares?"})
+    turns = iter(
+        [
+            calls(("find_passages", {"keywords": "apples"})),
+            calls(("find_passages", {"keywords": "robots"})),
+            {"summary": f"So: {'and so on ' * 8}[S2.15]."},
+        ]
+    )
+    deep_dive_agents.researcher = lambda _: next(turns)
+    run = dive(harness, *serve_long_pages(harness))
+
+    messages = deep_dive_agents.chats("researcher")[-1]["messages"]
+    first, second = (each["content"] for each in messages if each["role"] == "tool")
+    assert "Robots pick apples" in first and "Ferries" not in first
+    assert "Robots pick apples" not in second and run.status == "done"
 
 
 def test_with_no_topic_no_token_is_spent(harness, deep_dive_agents):

@@ -214,10 +214,10 @@ def _read_given_pages(context: StepContext, task: Task) -> SourceList:
 
 
 def _read_pasted_links(context: StepContext) -> Evidence:
-    """Read and store the pages that the editor gave with `--source`."""
-    links = load_pasted_links(context)
-    leads = [build_lead(context, item) for item in links.items] if links else []
-    return read_leads(context, leads, MAX_LINKS)
+    """Read and store the pages that the editor gave with `--source`, in the order given."""
+    links, keys = load_pasted_links(context), [each.key for each in context.sources]
+    items = sorted(links.items if links else (), key=lambda item: keys.index(item.source))
+    return read_leads(context, [build_lead(context, item) for item in items], MAX_LINKS)
 
 
 def _run_subgraph(context: StepContext, task: Task, steps: Sequence[Step]) -> GraphResult:
