@@ -9,6 +9,7 @@ from publisher.actions.run_journal import build_timeline
 from publisher.actions.runs import start_run
 from publisher.desk.pages.today import summarize_progress
 from publisher.domain.citations import parse_citations
+from publisher.domain.errors import UsageError
 from tests.support.agents import get_task
 from tests.support.feeds import article_page
 from tests.support.model import calls, refusal
@@ -301,7 +302,9 @@ def test_a_researcher_finds_passages_that_it_was_not_shown(harness, deep_dive_ag
 
 
 def test_with_no_topic_no_token_is_spent(harness, deep_dive_agents):
-    assert "--topic" in dive(harness, topic=None).fault.message and not harness.model.chats
+    with pytest.raises(UsageError, match="--topic"):
+        dive(harness, topic=None)
+    assert not harness.model.chats
 
 
 def test_the_result_names_the_questions_that_were_dropped(harness, deep_dive_agents):
