@@ -16,9 +16,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from benchmarks.tokens import Chat, CountedCall, CountingModel, load_encoding, point_to_parts
+from benchmarks.tokens import Chat, CountedCall, CountingModel, load_encoding
 from publisher.domain.citations import parse_citations, renumber_citations
-from tests.support.agents import Agents, find_role, get_task, parse_passages, parse_sentences
+from tests.support.agents import Agents, find_role, get_task
 from tests.support.home import TestHome
 from tests.support.model import ModelStandIn
 from tests.support.prerequisites import ROOT
@@ -87,16 +87,10 @@ class ScriptedAgents(Agents):
         return {k: v for k, v in self.case.packaging.items() if wants_more or k != "other_titles"}
 
     def checker(self, chat: Chat) -> object:
-        verdicts, sentences = self.verdicts(chat), parse_sentences(chat)
-        if "Proof by" not in chat["messages"][0]["content"]:  # This version asks for no proof.
-            return verdicts | {"supported": list(verdicts["supported"])}
-        passages = parse_passages(chat)
-        proofs = {
-            n: " ".join(re.findall(r"S(\d+\.\d+)", sentences[n]))
-            or point_to_parts(sentences[n], passages)
-            for n in verdicts["supported"]
-        }
-        return verdicts | {"supported": proofs}
+        verdicts = self.verdicts(chat)
+        if "Proof by" in chat["messages"][0]["content"]:
+            return verdicts
+        return verdicts | {"supported": list(verdicts["supported"])}  # It asks for no proof.
 
 
 def identify_agent(chat: Chat) -> str:
