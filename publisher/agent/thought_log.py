@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from pydantic import GetCoreSchemaHandler
+from pydantic_core import CoreSchema, core_schema
+
 from publisher.agent.thought_log_views import Html, format_fragment, format_text
 from publisher.llm.contract import ToolCall, Usage
 
@@ -56,6 +59,12 @@ class ThoughtLog(tuple[AgentStep, ...]):
     def html(self, *, full: bool = False, language: str = "en") -> Html:
         """Return the log as a fragment of HTML with its own style, safe to put in any page."""
         return format_fragment(self, full=full, language=language)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: object, handler: GetCoreSchemaHandler) -> CoreSchema:
+        """Let a log, or an answer with one, be read back from JSON, as between workflow steps."""
+        steps = handler.generate_schema(tuple[AgentStep, ...])
+        return core_schema.no_info_after_validator_function(cls, steps)
 
     def __str__(self) -> str:
         return self.text()

@@ -19,6 +19,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from publisher.agent.effects import UNKNOWN_OUTCOME_ADVICE, CallRefused, Confirm, SideEffect
 from publisher.agent.errors import AgentFailed, describe_validation_error
 from publisher.agent.structured_output import compact_schema
+from publisher.agent.thought_log import ThoughtLog
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.domain.journal import Journal, to_json
 from publisher.domain.labels import format_label
@@ -254,8 +255,11 @@ class Tool(Generic[P, R]):
         return strip_controls(text)
 
 
-def _as_text(value: object) -> str:
+def _as_text(value: Any) -> str:
     """Return a tool's value as text for the model: a string as it is, anything else as JSON."""
+    # Of another agent's `Answer`, the steps would give away its instructions and tool results.
+    if isinstance(getattr(value, "steps", None), ThoughtLog):
+        value = getattr(value, "value", value)
     if isinstance(value, str):
         return value or "(empty)"
     return json.dumps(to_json(value), ensure_ascii=False, separators=(",", ":"))
