@@ -79,6 +79,8 @@ def also_stored_as(name: str, earlier_name: str) -> object:
 
 def to_json(value: object) -> JsonValue:
     """Convert dataclasses, pydantic models, times and containers of them to plain JSON values."""
+    if isinstance(value, set | frozenset):  # Each process would order it anew.
+        value = sorted(value, key=lambda x: (0, x) if isinstance(x, int | float) else (1, repr(x)))
     plain: JsonValue = load_json(dump_json(value))
     return plain
 

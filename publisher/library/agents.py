@@ -20,6 +20,7 @@ from publisher.agent.thought_log import OnStep
 from publisher.agent.tools import CallContext, Tool
 from publisher.library.arguments import (
     describe_value,
+    guard_confirm,
     require_callback,
     require_list,
     require_message,
@@ -75,6 +76,10 @@ class Agent(Generic[T]):
                     f"In tools, {describe_value(each)} is no tool. "
                     "Put @tool on a function, or use agent.as_tool()."
                 )
+            if sum(getattr(other, "name", None) == each.name for other in self._tools) > 1:
+                raise ValueError(
+                    f"Two tools are named {each.name}. Rename a function, or give an agent a name=."
+                )
         self._output, self._model = output, model
         self._limits, self._sampling = AgentLimits(max_rounds, restarts=1), Sampling(temperature)
 
@@ -87,7 +92,7 @@ class Agent(Generic[T]):
         `on_step` is given each step as it ends; if it raises, that is logged and the run goes on.
         """
         require_message("task", task)
-        require_callback("confirm", confirm)
+        confirm = guard_confirm(confirm)
         require_callback("on_step", on_step)
         with watch_steps(branch_step_journal(self._loop, task), on_step) as journal:
             calls = CallContext(journal, get_effects_journal(journal), confirm)
@@ -107,7 +112,7 @@ class Agent(Generic[T]):
         The memory of earlier turns takes at most `memory_tokens`.
         """
         require_path("journal", journal)
-        require_callback("confirm", confirm)
+        confirm = guard_confirm(confirm)
         require_number("memory_tokens", memory_tokens, MIN_MEMORY_TOKENS, whole=False)
         path = None if journal is None else Path(journal)
         return Conversation(self._loop, confirm, memory_tokens, path)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import get_origin
 
+from publisher.agent.effects import Confirm, Proposal
 from publisher.domain.journal import JsonValue, to_json
 
 
@@ -61,6 +62,21 @@ def require_callback(name: str, value: object) -> None:
         raise TypeError(f"{name} must be a function of one argument.") from None
     except ValueError:  # Some built-in functions have no signature.
         return
+
+
+def guard_confirm(confirm: Confirm | None) -> Confirm | None:
+    """Check `confirm`, and wrap it so that an answer such as "n" cannot pass for a yes."""
+    require_callback("confirm", confirm)
+    if confirm is None:
+        return None
+
+    def ask(proposal: Proposal) -> bool:
+        answer = confirm(proposal)
+        if answer and answer != bool(answer):
+            raise wrong_type("The answer of confirm", "True or False", answer)
+        return answer
+
+    return ask
 
 
 def require_number(name: str, value: object, minimum: float, *, whole: bool = True) -> None:

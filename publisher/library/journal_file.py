@@ -27,7 +27,8 @@ class EntriesInFile(EntriesInMemory):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path, self._lock = path, Lock()
-        self._file = Path(os.path.realpath(path))  # One lock, by whatever name it is opened.
+        expanded = os.path.expanduser(path)  # noqa: PTH111  (pathlib's raises for "~notes.jsonl")
+        self._file = Path(os.path.realpath(expanded))  # One lock, by whatever name it is opened.
         self._loaded = 0  # bytes
         self.load()
 

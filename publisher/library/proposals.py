@@ -235,11 +235,8 @@ def _walk_tools(
 
 
 def _to_shown(given: dict[str, Any]) -> dict[str, JsonValue]:
-    """Convert typed arguments to plain JSON. A set is sorted, as each process orders it anew."""
-    return {
-        name: to_json(sorted(value, key=repr) if isinstance(value, set | frozenset) else value)
-        for name, value in given.items()
-    }
+    """Convert typed arguments to plain JSON."""
+    return {name: to_json(value) for name, value in given.items()}
 
 
 def _call_key(tool: str, arguments: dict[str, JsonValue]) -> str:

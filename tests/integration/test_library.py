@@ -3,12 +3,13 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from threading import Barrier
 
 import pytest
 from pydantic import BaseModel
 
-from publisher import Agent, Model, PublisherError, Workflow, tool
+from publisher import Agent, Answer, Model, PublisherError, ThoughtLog, Workflow, tool
 from publisher.domain.journal import Interrupted
 from publisher.llm.contract import estimate_tokens
 from tests.support.home import clean_environment
@@ -166,8 +167,87 @@ def test_a_side_effect_is_not_repeated_by_a_looping_model_or_its_restart(model):
     assert made == [5]
 
 
+@pytest.mark.parametrize("reply", ["n", {"approved": False}])
+def test_only_true_confirms_a_call(model, reply):
+    made = []
+    model.respond = lambda _: calls(("pay", {"amount": 5}))
+
+    @tool(confirm=True)
+    def pay(amount: int) -> None:
+        """Pay."""
+        made.append(amount)
+
+    agent = Agent("Pay.", tools=[pay])
+    for ask in (
+        partial(agent.run, confirm=lambda _: reply),
+        agent.conversation(confirm=lambda _: reply).say,
+    ):
+        with pytest.raises(TypeError, match="answer of confirm must be True or False"):
+            ask("Pay 5.")
+    assert not made
+
+
+def test_a_set_is_the_same_argument_or_input_in_any_order(model, tmp_path):
+    made, workflow = [], Workflow()
+    one, other = map(set, ([0, 8], [8, 0]))
+    assert list(one) != list(other)  # As a set of strings differs between processes.
+    model.script(calls(("pay", {"to": [0, 8]})), calls(("pay", {"to": [8, 0]})), "Paid.")
+
+    @tool(side_effects=True)
+    def pay(to: set[int]) -> None:
+        """Pay."""
+        made.append(to)
+
+    workflow.step(lambda to: Agent("Pay.", tools=[pay]).run("Pay.").value)
+    for to in (one, other):
+        assert workflow.run({"to": to}, journal=tmp_path / "run.jsonl").status == "done"
+    assert made == [{0, 8}]
+
+
+def test_a_journal_may_be_named_from_the_home_folder(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "ann"))
+    model.script("Hello.")
+
+    Agent("Help.").conversation(journal="~/chat.jsonl").say("Hello.")
+    Workflow().run(journal="~/run.jsonl")
+
+    assert {path.parent.name for path in tmp_path.glob("*/*.jsonl")} == {"ann"}
+
+
+def test_a_tool_that_returns_an_answer_shows_the_model_only_its_value(model):
+    model.script(calls(("expert", {})), "Because.", "The expert says because.")
+
+    @tool
+    def expert() -> Answer[str]:
+        """Knows why."""
+        return Agent("Secret briefing.").run("Why?")
+
+    Agent("Ask.", tools=[expert]).run("Why?")
+
+    assert sent_text(model.chats[2]) == "Because."
+
+
 class Count(BaseModel):
     n: int
+
+
+def test_an_answer_passes_between_steps_with_its_thought_log(model):
+    model.script(calls(("missing", {})), {"n": 1})
+    workflow, seen = Workflow(), []
+
+    @workflow.step
+    def counted() -> Answer[Count]:
+        seen.append(Agent("Count.", output=Count).run("Count."))
+        return seen[0]
+
+    @workflow.step
+    def shown(counted: Answer[Count]) -> None:
+        seen.append(counted)
+
+    assert workflow.run().errors == {}
+    given, taken = seen
+    assert (taken, taken.steps, type(taken.steps)) == (given, given.steps, ThoughtLog)
 
 
 def test_a_conversation_shows_the_model_its_earlier_answers_as_json(model):

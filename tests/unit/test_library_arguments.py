@@ -30,6 +30,7 @@ MISTAKES = {
     "tools must be a list, not an instance of Tool": lambda: Agent("x", tools=tool(plain)),
     "the function plain is no tool": lambda: Agent("x", tools=[plain]),
     "an instance of Agent is no tool": lambda: Agent("x", tools=[AGENT]),
+    "Two tools are named agent. Rename": lambda: Agent("x", tools=[AGENT.as_tool("a")] * 2),
     "output must be a pydantic model, not list[str]": lambda: Agent("x", output=list[str]),
     "model must be a Model or a model's name, not a dict": lambda: Agent("x", model={}),
     "max_rounds must be at least 1": lambda: Agent("x", max_rounds=0),
