@@ -12,6 +12,8 @@ RATE = (ExchangeRate("USD", "CNY", 7.1),)
 ROUNDS = "It raised $12 million in spring and $8 million in autumn."
 STAFF = "It will cut 4,000 jobs. It has 12,500 employees."
 PRICES = "原价 200 元，现价 150 元。"
+TRAM = "年收入160万元，年运营成本约4000万元。"
+TRADE = "整体增长5.7%，4月分别增长8%和4.4%。民企数量增加10.1%，进出口增长10.7%，占54.6%。"
 
 
 def flags(markdown, source, **options):
@@ -36,6 +38,9 @@ WORKED = [
         "0.5 个百分点",
         "0.75 个百分点",
     ),
+    (TRADE, "按增速之差计算，民企比整体快了{}[S1.1]。", "5个百分点", "6个百分点", ""),
+    (TRAM, "以收入除以运营成本，只能覆盖{}的开支[S1.1]。", "约4%", "约6%", "4%"),
+    (TRAM, "Dividing income by cost, it covers {} [S1.1].", "4%", "6%", "4%"),
     ("民企占 54.6%。", "其余企业占 {}[S1.1]。", "45.4%", "46.4%", "45.4%"),
     ("It paid $6 million to 400 workers.", "That is {} each [S1.1].", "$15,000", "$150,000", ""),
     ("600 万元分给 400 人。", "600 万元分给 400 人，人均 {}。", "1.5 万元", "15 万元", "1.5 万元"),
@@ -61,6 +66,9 @@ def test_arithmetic_is_recomputed(source, sentence, right, wrong, result):
         ("It has 20 cars in total [S1.1].", "It has 12 cars and 8 employees."),
         ("It raised $20 million in total [S1.2].", f"{ROUNDS}\n\nIt is based in Oslo."),
         ("利率上升 0.75%[S1.1]。", "利率从 3.5% 调到 4.25%。"),
+        ("只能覆盖约4%的开支[S1.1]。", TRAM),
+        ("以收入除以成本，结果很差，客流只有4%[S1.1]。", TRAM),
+        ("按增速之差计算，民企快了4个百分点[S1.1]。", TRADE),
         ("They earn up to $20,000 [S1.1].", "They earn $60,000 to $80,000."),
         ("It cost $40 in total [S1.1].", "Parts cost $3, $7, $11, $16, $22, $29 and $33."),
     ],
@@ -117,6 +125,7 @@ def test_real_code_is_not_checked(code):
     ("sentence", "source"),
     [
         ("收购价两家报道不一[S1.1]。", "工厂在 25 号州际公路旁，收购价未定。"),
+        ("地方上也有两种景象[S1.1]。", "有轨电车1号线停运。\n\n另有两种方案。"),
         ("首发有两个版本[S1.1]。", "Both editions launch in 14 countries."),
         ("Three companies bid [S1.1].", "Acme, Blue Sky and Corvid bid for 12 sites."),
         ("共有 3 家公司入选[S1.1]。", "入选的是华为、小米和联想。"),
@@ -142,6 +151,7 @@ def test_a_count_or_date_in_other_words_passes(sentence, source):
         ("It opened in Q4 [S1.1].", "It opened just before Christmas.", True),
         ("The plan costs $35 [S1.1].", "The plan costs $20.\n\nA manual is $35.", True),
         ("Four engineers left [S1.1].", "Three engineers left.", False),
+        ("停运的有两条线路[S1.1]。", "1号线等3条线路停运。", False),
         ("It opened in May [S1.1].", "It opened in September.", False),
         ("It opened on May 9 [S1.1].", "It opened in spring.", False),
         ("It opened 30 shops [S1.1].", "It opened many shops.", False),

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
-from math import fsum
+from math import fsum, isclose
 
 from publisher.checks.contract import Passage
 from publisher.checks.numbers.amounts import Amount, Interpretation
@@ -48,16 +48,20 @@ _FALL = _compile(
     r"|lower|below|smaller|shorter|cheaper|discount|off|sav(?:es?|ings?)",
     r"[减降跌省]|缩[水短]|下[滑调]|便宜|[少低小短][出了]|比.{1,20}[少低小短]",
 )
-_GAP = _compile("difference|gap|apart|minus|margin|short", r"相差|差[距额价了]|[顺逆]差")
+_GAP = _compile("difference|gap|apart|minus|margin|short", r"[相之顺逆]差|差[距额价了]")
 _REST = _compile(r"rest|remain\w*|leav(?:es?|ing)|left|other", "剩|其余|余下")
-_SHARE = _compile("of|share|ratio|rate|proportion", "占|比[例重]|率|相当于|÷|除以")
+_SHARE = _compile(
+    "of|share|ratio|rate|proportion|divided by|dividing", "占|比[例重]|率|相当于|÷|除以"
+)
 _QUOTIENT = _compile(
-    r"per|each|apiece|averag\w+|divided|an? (?:head|person|share|unit|day|week|month|year)",
+    r"per|each|apiece|averag\w+|divid(?:ed|ing)|an? (?:head|person|share|unit|day|week|month|year)",
     r"[平人日月年户亩]均|均[价摊]|每|单价|折合|÷|除以| / ",
 )
 _MONTHLY = _compile("(?:a|per) month|monthly", "每个?月|一个月|月[费租薪均]|/月")
 _YEARLY = _compile("(?:a|per) year|yearly|annually", "[每一全]年|年[费租薪]|/年")
 _ELAPSED = _compile("after|later|earlier|before|apart", "时隔|相隔|历时|年[之以]?[前后间]")
+# These name an operation so plainly that they also count in the clause before the figure's.
+_METHOD = _compile("difference between|divided by|dividing", "之差|除以")
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +132,7 @@ def convert_units(claim: Amount, restated: Sequence[Operand]) -> Iterator[Workin
 def list_workings(claim: Amount, text: str, operands: Sequence[Operand]) -> list[Working]:
     """List the calculations that the words around a claim call for."""
     before, after = _read_clause(claim, text)
-    words = f"{before} {after}"
+    words = " ".join([*_find_methods(claim, text), before, after])
     kinds = _group_by_measure(operands)
     measure = measure_name(claim.readings[0])
     alike = [each for each in kinds.get(measure, []) if _count_alike(claim, each.amount)]
@@ -168,9 +172,11 @@ def is_worked_out(claim: Amount, workings: Sequence[Working]) -> bool:
     readings = [each for each in claim.readings if measure_name(each) == measure]
     for reading, borrowed in product(readings, range(3)):
         low, high = acceptable_range(claim, reading)
-        results = {each.result for each in workings if each.borrowed <= borrowed}
+        allowed = [each for each in workings if each.borrowed <= borrowed]
+        results = {each.result for each in allowed}
+        width = min([high - low, *_list_exact_steps(reading, allowed)])
         is_few = len(results) <= _MAX_FREE_CHOICES or (
-            len(results) * (high - low) <= _MAX_COVERAGE * abs(high)
+            len(results) * width <= _MAX_COVERAGE * abs(high)
         )
         if is_few and any(low <= result <= high for result in results):
             return True
@@ -201,6 +207,23 @@ def _read_clause(amount: Amount, text: str) -> tuple[str, str]:
     """Return the words of an amount's clause that stand just before it, and just after."""
     before = _CLAUSE_END.split(text[max(0, amount.start - _REACH) : amount.start])[-1]
     return before, _CLAUSE_END.split(text[amount.end : amount.end + _REACH])[0]
+
+
+def _find_methods(amount: Amount, text: str) -> list[str]:
+    """Return the words, such as 除以, with which the clause before an amount's names a method."""
+    clauses = _CLAUSE_END.split(text[max(0, amount.start - 3 * _REACH) : amount.start])
+    return _METHOD.findall(clauses[-2]) if len(clauses) > 1 else []
+
+
+def _list_exact_steps(reading: Interpretation, workings: Sequence[Working]) -> Iterator[float]:
+    """Yield the precision of each difference in points that gives a figure with no rounding.
+
+    10.7% less 5.7% is written as 5 points, but is as unlikely to match by chance as 5.0.
+    """
+    if measure_name(reading) == "points":
+        for each in workings:
+            if isclose(each.result, to_base_units(reading)):
+                yield min(operand.reading.step for operand in each.operands)
 
 
 def _is_given_average(operand: Operand) -> bool:

@@ -72,10 +72,16 @@ def could_be_confused(claim: Claim, mention: Mention) -> bool:
         return False
     if claimed.unit:
         return True
-    if claim.casual and not _could_be_miscounted(claim, source):
+    if claim.casual and (_is_label(mention) or not _could_be_miscounted(claim, source)):
         return False
     same_size = known.value / 20 <= claimed.value <= known.value * 20
     return same_size and not count_different_things(claim.noun, source.noun)
+
+
+def _is_label(mention: AmountMention) -> bool:
+    """Return whether a figure only names a thing, as in 1号线, and so counts nothing."""
+    text = mention.passage.text if mention.passage else ""
+    return text.startswith(("号", " 号"), mention.amount.end)
 
 
 def _could_be_miscounted(claim: Amount, source: Amount) -> bool:
