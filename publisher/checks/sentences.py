@@ -11,7 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from publisher.domain.citations import CITATION_GROUP, Citation, parse_citations
 from publisher.domain.posts import STORED_IMAGE, Content
-from publisher.domain.text import HAN, one_line, strip_controls
+from publisher.domain.text import HAN, NOT_IN_NAME, one_line, strip_controls
 from publisher.render.callouts import find_callout, is_attributed
 from publisher.render.charts.blocks import Chart, ChartBlock, Row, find_chart_blocks
 from publisher.render.charts.values import split_unit
@@ -41,7 +41,7 @@ _END = re.compile(
     r"|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|vs|No|Jr|Co))"
     r"(?<!\b(?:Mrs|Inc|Ltd|Jan|Feb|Aug|Sep|Oct|Nov|Dec|Sen|Rep|Gov|Fig|e\.g|i\.e|a\.m|p\.m))"
     r"(?<!\b(?:Corp|Sept|Prof))(?<!\bapprox)(?<!^\d)(?<!^\d\d)(?<!\.\.)"
-    rf"[.!?]{_CLOSERS}(?=\s++(?:[^a-z]|[a-z][A-Z])|[\[【]\^?S\d))"
+    rf"{NOT_IN_NAME}[.!?]{_CLOSERS}(?=\s++(?:[^a-z]|[a-z][A-Z])|[\[【]\^?S\d))"
     rf"(?: ?(?i:{CITATION_GROUP.pattern}))?"
 )
 # A sentence does not end inside code, a link, emphasis or a quotation.

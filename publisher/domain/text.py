@@ -19,10 +19,12 @@ _HAN_RUN_OR_WORD = re.compile(f"([{HAN}]+)|{_WORD.pattern}")
 _CONTROL = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
 )
+# Matches before any full stop but the one in a name such as Volkswagen's ID. SPACE VIZZION.
+NOT_IN_NAME = rf"(?!(?<=(?<![A-Za-z])ID)\. (?:[A-Z]{{3}}|Buzz|[\d{HAN}]))"
 SOURCE_SENTENCE_END = re.compile(
     r"[。！？]++[”’」』）)\"]*+\s*"
     r"|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|vs|No))(?<!\b(?:Mrs|Inc|e\.g|i\.e))"
-    r"[.!?][”’)\"']*+\s++(?![a-z])"
+    rf"{NOT_IN_NAME}[.!?][”’)\"']*+\s++(?![a-z])"
 )
 
 

@@ -44,6 +44,9 @@ def test_a_passage_is_split_at_sentences_and_not_at_abbreviations():
         "第一句。",
         "第二句！",
     ]
+    assert list(split_spans("VW showed the ID. SPACE VIZZION. Bring an ID. It is free.")) == [
+        *"abc"
+    ]
     assert "".join(split_spans("句。" * 40).values()) == "句。" * 40
 
 
