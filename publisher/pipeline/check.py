@@ -33,7 +33,7 @@ from publisher.domain.journal import Journal, from_json
 from publisher.domain.posts import Content
 from publisher.domain.text import count_words
 from publisher.engine.graph import Task
-from publisher.i18n import msg
+from publisher.i18n import msg, translate
 from publisher.pipeline.agents import AgentFactory
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.fallbacks import record_shortfall, with_fallback
@@ -287,7 +287,11 @@ def _write_fix_request(
                 "n": n,
                 "text": each.raw,
                 "place": each.place,
-                "reasons": [flag.reason for flag in report.open_flags if flag.sentence == each.raw],
+                "reasons": [
+                    translate(flag.reason, article.language)
+                    for flag in report.open_flags
+                    if flag.sentence == each.raw
+                ],
             }
             for n, each in numbered.items()
         ],

@@ -35,6 +35,8 @@ _SIMILAR_PASSAGES = 2  # for a sentence that cites nothing
 # passage of a sentence in the same language, but not of one in another.
 _MAX_TOKENS_UNCITED = 2_500
 _MAX_TOKENS_ACROSS_LANGUAGES = 12_000
+# Said in the schema, so that it also reaches a model whose prompt a user has replaced.
+_PROOF_FORM = 'Proof by sentence number, as {"4":"1.2b 1.3"}: part [b] of S1.2, and all of S1.3.'
 
 
 class UnsupportedSentence(BaseModel):
@@ -48,12 +50,14 @@ class Verdicts(BaseModel):
     """The checker agent's answer: the sentences' numbers, sorted by verdict."""
 
     unsupported: list[UnsupportedSentence]
-    # Said here, so that it also reaches a model whose prompt a user has replaced.
-    supported: dict[int, str] = Field(
-        description='Proof by sentence number, as {"4":"1.2b 1.3"}: part [b] of S1.2, and all of '
-        "S1.3. V1 is the editor's first view."
-    )
+    supported: dict[int, str] = Field(description=_PROOF_FORM)
     no_claim: list[int] = []
+
+
+class VerdictsWithViews(Verdicts):
+    """The answer where the editor gave views, to which a proof may also point."""
+
+    supported: dict[int, str] = Field(description=f"{_PROOF_FORM} V1 is the editor's first view.")
 
 
 # Renders a named prompt in the article's language, with the values given.
@@ -222,9 +226,10 @@ def _judge_batch(
     """Ask the step's model for verdicts, and the strong one if the first misses a planted error."""
     request = render_prompt("check.task", **batch.prompt_values)
     checkers = _list_checkers(agents)
+    output = VerdictsWithViews if batch.article.views else Verdicts
     for attempt, factory in enumerate(checkers):
         branch = journal.within("strong") if attempt else journal
-        agent = factory.agent("checker", render_prompt("check"), Verdicts)
+        agent = factory.agent("checker", render_prompt("check"), output)
         validate = partial(batch.validate, rejected=[])
         verdicts = agent.run(request, journal=branch, check=validate).value
         grades, is_last = batch.grade(verdicts), factory is checkers[-1]

@@ -70,6 +70,15 @@ def test_each_factual_sentence_keeps_the_words_that_bear_it_out(harness, write):
     assert PAGE[1].startswith(proofs[FARES][0].text) and proofs[FARES][0].citation == "S1.2"
 
 
+def test_the_checker_is_told_of_views_only_if_there_are_any(harness, write, editor):
+    article = write(BUILT, FARES, MORE)
+    assert "V1" not in str(harness.agents.chats("checker"))
+
+    harness.agents.reviser = lambda _: f"# A ferry sails\n\n{BUILT} {PILOT} {FARES} {VIEW}"
+    editor.revise(article, "Say more about the engineer.")
+    assert "V1 is" in str(harness.agents.chats("checker")[-1])
+
+
 def test_the_planted_errors_are_the_articles_own_sentences_altered(harness, write):
     write(BUILT, PILOT, FARES, MORE)
 

@@ -92,6 +92,18 @@ def test_the_writer_mends_only_flagged_sentences_and_the_mend_is_judged(harness,
     assert harness.flags(article) == []
 
 
+@pytest.mark.parametrize(
+    ("language", "reason"), [("en", "No source supports"), ("zh", "“2,100”在来源里找不到依据")]
+)
+def test_the_writer_is_told_the_reasons_in_the_articles_language(harness, write, language, reason):
+    chinese = ["半夜被故障叫醒过的人，都会希望这个办法管用。"] * 8 + ["它修好了 2,100 张表[S1.1]。"]
+    sentences = chinese if language == "zh" else [*SOUND, WRONG_NUMBER]
+
+    write(*sentences, language=language)
+
+    assert reason in get_task(harness.agents.chats("mender")[0])
+
+
 def test_a_mend_that_is_still_wrong_stays_flagged_and_gets_no_second_chance(harness, write):
     mend_with(harness, "It fixed 9,000 tables in all [S1.1].")
 
