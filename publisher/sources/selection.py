@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -163,6 +164,33 @@ def select_for_question(
             budget -= cost
             shown.update(*(make_shingles(passages[n]) for n in group))
     return [sorted(n + 1 for n in each) for each in chosen]
+
+
+def share_among_questions(
+    documents: Sequence[Document],
+    questions: Sequence[str],
+    budget: int,
+    measure: Callable[[str], int],
+) -> list[list[list[int]]]:
+    """Select each question's passages, and give any that are left to the one they bear on most.
+
+    So a fact is not lost for missing every question's budget, which may grow by half for these.
+    """
+    chosen = [select_for_question(documents, each, budget, measure) for each in questions]
+    taken = {(index, n - 1) for each in chosen for index, found in enumerate(each) for n in found}
+    room = [budget // 2] * len(questions)
+    bids = sorted(
+        (rank, asker, passage)
+        for asker, question in enumerate(questions)
+        for rank, passage in enumerate(_rank_for_question(documents, question))
+    )
+    for _, asker, (index, place) in bids:
+        cost = measure(documents[index].passages[place])
+        if (index, place) not in taken and cost <= room[asker]:
+            taken.add((index, place))
+            room[asker] -= cost
+            insort(chosen[asker][index], place + 1)
+    return chosen
 
 
 def _rank_for_question(documents: Sequence[Document], question: str) -> list[tuple[int, int]]:

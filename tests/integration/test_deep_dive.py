@@ -278,7 +278,7 @@ def test_each_researcher_gets_the_dated_passages_on_its_question(harness, deep_d
         parse_request(c)["question"]: get_task(c) for c in deep_dive_agents.chats("researcher")
     }
     fares, apples = tasks["What are the fares?"], tasks["谁来摘苹果？"]
-    assert "12 crowns" in fares and "[S2." not in fares and fares.count("[S1.") < 10
+    assert "12 crowns" in fares and "[S2." not in fares and fares.count("[S1.") < 15  # of 20
     assert "pick apples" in apples and "[S1." not in apples
     assert re.search(r"S1: Ferries \(.+, 2024-05-06\)", fares)
 

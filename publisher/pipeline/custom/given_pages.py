@@ -11,7 +11,7 @@ from publisher.domain.stories import Document
 from publisher.domain.text import Language, count_words, detect_language, one_line, shorten
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.reading_tools import build_excerpt, measure_passage
-from publisher.sources.selection import select_for_question
+from publisher.sources.selection import select_for_question, share_among_questions
 
 # Between them the researchers are shown the pages about once, within these tokens each.
 _MIN_TOKENS_SHOWN, _MAX_TOKENS_SHOWN = 800, 2500
@@ -50,11 +50,12 @@ class GivenPages:
             for each in self.documents
         ]
 
-    def excerpt(self, query: str, questions: int) -> str:
-        """Lay out the passages that bear on one of so many questions, under every page's title."""
+    def share_out(self, queries: Sequence[str], questions: int) -> dict[str, str]:
+        """Lay out each query's share of the passages, in a plan of so many questions."""
         whole = sum(measure_passage(text) for each in self.documents for text in each.passages)
         budget = min(max(whole // questions, _MIN_TOKENS_SHOWN), _MAX_TOKENS_SHOWN)
-        return self._lay_out(select_for_question(self.documents, query, budget, measure_passage))
+        shares = share_among_questions(self.documents, queries, budget, measure_passage)
+        return dict(zip(queries, map(self._lay_out, shares), strict=True))
 
     def build_find_tool(self, shown: str) -> Tool[..., Any]:
         """Build a researcher's tool for the passages that are not in the text `shown` to it."""

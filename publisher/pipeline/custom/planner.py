@@ -50,6 +50,11 @@ class ResearchQuestion:
     needs: tuple[str, ...]
     keywords: str = ""  # that find its passages in the given pages, whatever their language
 
+    @property
+    def query(self) -> str:
+        """The words by which its passages are chosen."""
+        return f"{self.title} {self.keywords}"
+
 
 @dataclass(frozen=True)
 class Planner:

@@ -112,7 +112,7 @@ class Researcher:
     subject: str
     given: Sequence[int]  # the ids of `pages`
     pages: GivenPages
-    questions: int  # in the whole plan
+    shares: dict[str, str]  # of the pages, by the query of each planned question
 
     def answer(self, task: Task, planned: ResearchQuestion) -> ResearchFinding:
         """Research one question and return a cited summary, or raise if no source answers it.
@@ -126,7 +126,10 @@ class Researcher:
         known = source_list.merge_findings(earlier)
         inherited = linked + sum(len(each.documents) for each in earlier)
         asked = {"subject": self.subject, "question": question, "earlier_answers": known}
-        shown = self.pages.excerpt(f"{question} {planned.keywords}", self.questions)
+        shares = self.shares
+        if planned.query not in shares:  # It replaces a question that failed.
+            shares = self.pages.share_out([planned.query], len(shares))
+        shown = shares[planned.query]
         request = f"{json.dumps(asked, ensure_ascii=False)}\n{shown}"
         tools = [self.pages.build_find_tool(shown)] if self.given else []
         if not self.pages.are_all_there_is:
@@ -194,7 +197,8 @@ def research(context: StepContext, task: Task) -> ResearchOutput:
     )
     questions = from_json(list[ResearchQuestion], planned.outputs["plan"])
     instructions = render_step_template(context, task, options.researcher, "researcher")
-    researcher = Researcher(context, instructions, subject, given.ids, pages, len(questions))
+    shares = pages.share_out([each.query for each in questions], len(questions))
+    researcher = Researcher(context, instructions, subject, given.ids, pages, shares)
     branches = _QuestionRunner(planner, researcher, questions, Semaphore(context.step.concurrency))
     steps = [
         Step(each.key, partial(branches.answer_or_replan, each), each.needs) for each in questions
