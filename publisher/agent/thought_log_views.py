@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from publisher.agent.effects import EFFECT_KINDS
-from publisher.domain.labels import format_event_name, format_label
+from publisher.domain.labels import format_event_name, format_step_name
 from publisher.domain.secrets import mask_known
 from publisher.domain.text import one_line, parse_language, shorten, strip_controls
 from publisher.i18n import join, msg, translate
@@ -167,7 +167,7 @@ def _build_blocks(steps: Sequence["AgentStep"], full: bool) -> Iterator[_Block]:
             parts = map(format_event_name, section.split("/"))
             heading = join(" › ", parts) or msg("Back in the main task")
         if step.depth and f"{branch}/prompt" not in names:  # Shown alone, as it happens.
-            facts.insert(0, format_label(step.agent))
+            facts.insert(0, format_step_name(step.agent))
         sections = {depth: name for depth, name in sections.items() if depth < step.depth}
         sections[step.depth] = section
         texts = _list_texts(step, names, full)
@@ -178,7 +178,7 @@ def _format_title(step: "AgentStep") -> str:
     """Say what kind of step it is."""
     last = step.name.rpartition("/")[2]
     if step.kind == "prompt":
-        return msg("Agent: {name}", name=format_label(step.agent))
+        return msg("Agent: {name}", name=format_step_name(step.agent))
     if step.kind == "turn":
         return msg("Turn {number}", number=last.rpartition(" ")[2])
     return _TITLES.get(step.kind) or format_event_name(last)

@@ -8,7 +8,7 @@ from publisher.app import Services
 from publisher.domain.errors import UsageError
 from publisher.domain.runs import Spend
 from publisher.domain.text import fold
-from publisher.i18n import msg
+from publisher.i18n import msg, plural
 from publisher.sources.dates import parse_date
 
 READERSHIP_FIGURES = ("reads", "shares", "likes", "comments", "follows", "finish_rate")
@@ -38,9 +38,10 @@ def format_spending(spend: Spend) -> str:
     """Format the number of model calls, their tokens and their cost as one line."""
     if not spend.calls:
         return msg("no model calls")
-    return msg(
-        "{calls} model calls, {tokens:,} tokens, {cost}",
-        calls=spend.calls,
+    return plural(
+        "{count} model call, {tokens:,} tokens, {cost}",
+        "{count} model calls, {tokens:,} tokens, {cost}",
+        count=spend.calls,
         tokens=spend.tokens,
         cost=format_cost(spend.cost),
     )

@@ -35,7 +35,7 @@ from publisher.delivery.retries import SHORT_WAIT
 from publisher.domain.deliveries import Delivery
 from publisher.domain.errors import UsageError
 from publisher.domain.journal import Entry
-from publisher.domain.labels import format_author, format_label
+from publisher.domain.labels import format_author, format_step_name
 from publisher.domain.runs import Run
 from publisher.domain.text import shorten
 from publisher.engine.graph import TASK_KINDS, parse_task_state
@@ -159,7 +159,7 @@ def format_task_name(task: str, entries: Iterable[Entry]) -> str:
     """Return a task's display name: its step and its topic's title, or else its key."""
     step, slash, key = task.partition("/")
     title = read_topic_titles(list(entries)).get(key)
-    return format_label(step) + (
+    return format_step_name(step) + (
         f" “{shorten(title, _MAX_TITLE_CHARACTERS)}”" if title else slash + key
     )
 

@@ -84,11 +84,12 @@ JINJA.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 def check_template(text: str, known: KnownVariables) -> None:
     """Raise `InvalidTemplate` for bad syntax, or a variable or field that is not `known`."""
     tree, free = _parse(text)
+    # Jinja counts a name that is set inside an `if` as one that must be given.
+    branches = tree.find_all(nodes.If)
+    free -= {n.name for each in branches for n in _list_set_names(each)}
     for name in tree.find_all(nodes.Name):
         if name.name in free and name.name not in known:
-            hint = did_you_mean(
-                name.name, known, msg("It can use: {names}.", names=join(", ", sorted(known)))
-            )
+            hint = _suggest_variable(name.name, known)
             raise InvalidTemplate(
                 name.lineno,
                 msg("{name} is undefined. {hint}", name=name.name, hint=hint),
@@ -110,6 +111,19 @@ def check_template(text: str, known: KnownVariables) -> None:
                 use.lineno,
                 msg("{name} is undefined. {hint}", name=dotted, hint=hint),
             )
+
+
+def _list_set_names(node: nodes.Node) -> list[nodes.Name]:
+    """List the names that `set` assigns anywhere beneath a node."""
+    sets = node.find_all((nodes.Assign, nodes.AssignBlock))
+    return [name for each in sets for name in each.find_all(nodes.Name) if name.ctx == "store"]
+
+
+def _suggest_variable(name: str, known: KnownVariables) -> str:
+    """Suggest a variable that is spelt like this name, or else one with such a field."""
+    if owners := sorted(each for each, fields in known.items() if name in (fields or ())):
+        return did_you_mean(name, known, msg("Did you mean {name}?", name=f"{owners[0]}.{name}"))
+    return did_you_mean(name, known, msg("It can use: {names}.", names=join(", ", sorted(known))))
 
 
 def find_variables(text: str) -> frozenset[str]:

@@ -32,6 +32,7 @@ _BEFORE_VALUE = re.compile(r"^[ \xa0\u3000-]*(?:[\w-]+:[ \xa0\u3000]*)?", re.MUL
 _PLAIN_SPACES = str.maketrans("\xa0\u3000", "  ")
 _CURLY_QUOTED = re.compile("[“‘]([^“”‘’]*)[”’]")
 _SPACE_AFTER_KEY = msg("Put an ASCII colon and a space after each key, and line the keys up.")
+_QUOTE_TEMPLATE = msg("Put quotes around a value that starts with {{{{.")
 
 
 class InvalidSetting(SettingsError):
@@ -154,6 +155,8 @@ class YamlFile:
         own: dict[str, Any] = {}
         seen: set[str] = set()
         for key, value in node.value:
+            if isinstance(key, MappingNode) and place[:1] in (("steps",), ("agents",)):
+                raise self.error(place, _QUOTE_TEMPLATE)
             if not isinstance(key, ScalarNode):
                 raise self.error(
                     place, msg("write a variable as ${{NAME}}; quote a value with {{ or [.")
@@ -194,7 +197,7 @@ class YamlFile:
         elif "\t" in nearby:
             fix = msg("Use spaces, not tabs.")
         elif re.search(r"^[ -]*\w+: +\{\{", nearby, re.MULTILINE):
-            fix = msg("Put quotes around a value that starts with {{{{.")
+            fix = _QUOTE_TEMPLATE
         elif cause := _find_wide_colon(lines, number):
             number = cause
             fix = msg("Use an ASCII colon and a space after each key, not '：'.")
@@ -222,7 +225,7 @@ def _find_wide_colon(lines: list[str], failed_at: int) -> int | None:
     found = None
     for number in range(min(failed_at, len(lines)), 0, -1):
         line = lines[number - 1].strip()
-        if re.match(r"[\w-]+ ?：", line):
+        if re.match(r"(?:- +)?[\w-]+ ?：", line):
             found = number
         elif number < failed_at and line and not line.startswith("#"):
             break

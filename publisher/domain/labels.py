@@ -6,7 +6,7 @@ from publisher.domain.articles import describe_author
 from publisher.i18n import join, msg
 
 # fmt: off
-_LABELS: dict[str, str] = {label: label for label in (
+_STATES = (
     # The states of runs and tasks
     msg("queued"), msg("running"), msg("waiting"), msg("done"), msg("partial"), msg("failed"),
     msg("cancelled"), msg("started"), msg("skipped"), msg("interrupted"),
@@ -14,6 +14,9 @@ _LABELS: dict[str, str] = {label: label for label in (
     msg("writing"), msg("review"), msg("approved"), msg("rejected"), msg("expired"),
     msg("withdrawn"), msg("withdrawing"), msg("pending"), msg("draft"), msg("manual"),
     msg("scheduled"), msg("live"), msg("held"),
+)
+_LABELS: dict[str, str] = {label: label for label in (
+    *_STATES,
     # Of sources, and of what `doctor` tests
     msg("paused"), msg("resting"), msg("broken"), msg("ok"), msg("new"), msg("limited"),
     msg("plugin"), msg("model"), msg("workflow"), msg("source"), msg("search"),
@@ -62,12 +65,19 @@ def format_label(word: str) -> str:
     return _LABELS.get(word, word)
 
 
+def format_step_name(name: str) -> str:
+    """Return a step's or agent's name as a message. A step called `review` is not that state."""
+    return name if name in _STATES and name != "draft" else format_label(name)
+
+
 def format_event_name(name: str) -> str:
     """Return one part of an event's path in its task, such as "batch 2", as a message."""
     if found := re.fullmatch(r"1 in (\d+)", name):
         return msg("with 1/{divisor} of the material", divisor=found[1])
     if found := re.fullmatch(r"revision (\d+) to (\d+)", name):
         return msg("revision {first} to {last}", first=found[1], last=found[2])
+    if found := re.fullmatch(r"round (\d+)", name):
+        return msg("round {number}", number=found[1])
     if name.startswith("probe "):
         return msg("looking for the headline that was refused")
     return join("", map(format_label, re.split(r"( \d+(?: |$))", name)))

@@ -218,11 +218,12 @@ def test_a_retry_asks_again_for_a_cached_text_that_could_not_become_an_article(h
         """
         steps:
           - {name: draft, prompt: Write, cache: true}
-          - {name: article, options: {text: "{{ draft }}"}}
+          - {name: article, options: {text: "# Ferries\\n\\n{{ draft }}"}}
           - {name: deliver, for_each: article}
         """,
     )
-    good = "# Ferries\n\n" + "The harbour town has replaced its ferries with hydrofoils. " * 9
+    # Being only part of the text, a short draft is not sent back, and so is cached.
+    good = "The harbour town has replaced its ferries with hydrofoils. " * 9
     harness.model.script("Sorry.", good)
     run = harness.run()
     assert run.status == "failed"
@@ -253,6 +254,9 @@ def test_a_retry_asks_again_for_a_cached_text_that_could_not_become_an_article(h
         ("plan.items", "plna.items", 7, "Did you mean plan?"),
         ("hard: boolean", "hard: bolean", 4, "Did you mean boolean?"),
         ("Plan {{ topic }}", "{{ topic }} is new", 3, "Put quotes around"),
+        ("Plan {{ topic }}", "{{ topic }}", 3, "Put quotes around"),
+        ("Join {{ work }}", "Join {{ items }}", 12, "Did you mean plan.items?"),
+        ("- name: join", "- name：join", 11, "not '：'"),
         ("Join {{ work }}", "Join {{ work.output }}", 12, "work is text or a list"),
         ('!= "skip"', '= "skip"', 9, "plan.kind == 'tip'"),
         ("hard: boolean", "hard: one of a, b", 4, "put quotes around one of"),
@@ -277,6 +281,15 @@ def test_a_mistake_in_a_prompt_file_is_named_with_that_files_line(harness):
 
     with pytest.raises(SettingsError, match=r"write\.md, line 2: workflw is undefined"):
         harness.run()
+
+
+def test_a_template_can_use_what_it_sets_inside_a_condition(harness):
+    prompt = "On {% if today %}{% set n = 2 %}{{ n }}{% endif %}"
+    declare(harness, f"steps: [{{name: a, prompt: '{prompt}'}}]")
+    answer(harness)
+
+    assert harness.run().status == "done" and prompts(harness, "On") == ["On 2"]
+    assert "1 model call, " in harness.home.run("runs", "show", 1).out
 
 
 def test_a_field_of_a_text_is_refused_and_its_methods_are_not(harness):

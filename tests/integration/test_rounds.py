@@ -60,6 +60,16 @@ def reply(harness, run, said):
     return asked
 
 
+def test_the_chinese_log_numbers_rounds_and_takes_no_step_for_a_state(harness):
+    declare(harness, POST)
+    write_versions(harness, passes="v2")
+    run = harness.run()
+    harness.home.env["LANGUAGE"] = "zh"
+
+    shown = harness.home.run("runs", "show", run.id).out
+    assert "-- 第 2 遍 › 评审\n    智能体：review" in shown
+
+
 def test_a_draft_is_revised_with_the_critique_until_the_critic_passes_it(harness, mei):
     declare(harness, POST)
     write_versions(harness, passes="v2")
