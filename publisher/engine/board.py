@@ -85,7 +85,7 @@ class TaskBoard:
     def outcome(self, wake_at: datetime | None) -> GraphResult:
         """Return the graph's status, outputs and faults. With `wake_at`, its status is waiting."""
         unrecovered = (pair for pair in self._states.items() if pair[0] not in self._recovered)
-        faults = {name: each.fault for name, each in unrecovered if each.fault}
+        faults = {name: why for name, each in unrecovered if (why := each.fault or each.shortfall)}
         if wake_at:
             status = RunStatus.WAITING
             faults = {n: fault for n, fault in faults.items() if self._entry_kind(n) == "waiting"}

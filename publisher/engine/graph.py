@@ -114,6 +114,8 @@ class TaskState:
     place: int | None = None  # of its item in the list that was fanned out, from 1
     critique: JsonValue = None  # of its last round
     unmet: bool = False  # its rounds ran out before its condition held
+    # Why its output is incomplete. Later steps use it, but the run is partial until a retry.
+    shortfall: Fault | None = None
 
 
 def parse_task_state(entry: Entry | None) -> TaskState:

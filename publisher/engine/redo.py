@@ -49,13 +49,16 @@ def plan_redo(
     blaming = (
         owners[_step_name(key)] for key, fault in faults if fault and fault.kind == BAD_INPUT
     )
-    outdated = _outdated_steps(steps, failed, {name for step in blaming for name in step.needs[:1]})
+    blamed = {name for step in blaming for name in step.needs[:1]}
+    blamed |= {owners[_step_name(t.key)].name for t, _ in tasks if parse_task_state(t).shortfall}
+    outdated = _outdated_steps(steps, failed, blamed)
     redo = RedoPlan()
     for task, recorded in tasks:
         start = len(task.key) + 1
         tries = [int(found[1]) for each in recorded if (found := _TRY.match(each.key, start))]
         current = [each for each in recorded if not is_set_aside(task.key, each)]
-        fault = parse_task_state(task).fault
+        state = parse_task_state(task)
+        fault = state.fault or state.shortfall
         if owners[_step_name(task.key)].name in outdated:
             discarded: Iterable[Entry] = current
         elif fault and task.key in undone:
@@ -84,8 +87,8 @@ def is_being_redone(task: Journal) -> bool:
 def _outdated_steps(steps: Sequence[Step], failed: set[str], blamed: set[str]) -> set[str]:
     """Return the names of the steps that must run again in full.
 
-    Those are the steps blamed for bad output, and any that used the output of a step that will
-    change. A step that follows another item by item keeps its other items.
+    Those are the steps blamed for bad or incomplete output, and any that used the output of a step
+    that will change. A step that follows another item by item keeps its other items.
     """
     changing, outdated = set(failed), set(blamed)
     for step in steps:

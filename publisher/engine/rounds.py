@@ -59,7 +59,12 @@ def _run_round(
     task: Task, act: Callable[[Task], object], repetition: Repetition, note: str | None
 ) -> FinishedRound:
     """Get the round's result, have the critic judge it, and test the condition."""
-    result = to_json(task.journal.once("result", "round result", object, partial(act, task)))
+
+    def produce() -> object:
+        given = act(task)
+        return given.output if isinstance(given, TaskState) else given
+
+    result = to_json(task.journal.once("result", "round result", object, produce))
     judging, testing = (replace(task, journal=task.journal.within(n)) for n in ("critic", "until"))
     critique = to_json(repetition.critic(judging, result)) if repetition.critic else None
     met = bool(repetition.until(testing, result, critique)) if repetition.until else None

@@ -6,7 +6,7 @@ from publisher.actions.run_control import retry_run
 from publisher.pipeline.custom import overview
 from tests.support.agents import get_task
 from tests.support.prerequisites import ROOT
-from tests.support.reports import ReportAgents, run_report
+from tests.support.reports import ReportAgents, find_report_role, run_report
 from tests.support.starters import init_starter
 
 SHEET = "Rules\n\nTeam,Rule\nSales,The notice is 14 days\n"
@@ -83,6 +83,59 @@ def test_a_retry_asks_again_only_for_the_part_that_failed(harness):
     assert agents.take_roles() == ["extract", "join", "summary"]
 
 
+@pytest.mark.parametrize(
+    ("role", "redone"), [("compare", ["compare", "summary"]), ("summary", ["summary"])]
+)
+def test_a_failed_overview_leaves_a_partial_report_that_a_retry_completes(harness, role, redone):
+    init_starter(harness, "report")
+    for name, days in (("a", 3), ("b", 5)):
+        harness.home.write(f"documents/{name}.md", f"# {name}\nThe notice is {days} days.")
+    agents = ReportAgents(harness)
+    setattr(agents, role, lambda _: "No.")
+    run, text = run_report(harness)
+
+    assert run.status == "partial" and "overview is incomplete" in run.fault.message
+    assert "from 2 documents." in text and "File: b.md" in text and "0 statements" not in text
+    delattr(agents, role)
+    agents.take_roles()
+    retry_run(harness.services, run.id)
+    harness.work()
+
+    assert harness.store.runs.get(run.id).status == "done" and agents.take_roles() == redone
+    [text] = (each.read_text() for each in harness.home.path.glob("reports/*"))
+    assert "**notice**" in text and "In short." in text and "Not taken into account" not in text
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_file_with_no_title_goes_by_its_name_and_renaming_buys_only_that_file(harness, language):
+    init_starter(harness, "report", language)
+    files = {"0304.txt": "We met.", "q1.csv": "Team,Cost\nSales,3", "x.md": "# Rules\nBe kind."}
+    for name, text in files.items():
+        harness.home.write(f"documents/{name}", text)
+    agents = ReportAgents(harness)
+    _, text = run_report(harness)
+
+    assert all(f"## {title}\n" in text for title in ("0304.txt", "q1.csv", "Rules"))
+    agents.take_roles()
+    folder = harness.home.path / "documents"
+    (folder / "0304.txt").rename(folder / "z.txt")
+    run_report(harness)
+    assert agents.take_roles() == ["extract", "summary"]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_call_that_joins_parts_is_asked_only_for_the_fields_that_it_gives(harness, language):
+    init_starter(harness, "report", language)
+    write_handbook(harness, 20)
+    ReportAgents(harness)
+    run_report(harness)
+
+    asked = {find_report_role(chat): get_task(chat) for chat in harness.model.chats}
+    assert all(f"\n- {name}" in asked["extract"] for name in ("summary", "steps", "facts"))
+    assert "\n- summary" in asked["join"] and "title, summary" in asked["join"]
+    assert "steps" not in asked["join"] and "facts" not in asked["join"]
+
+
 def test_false_quotes_and_citations_are_sent_back_and_never_shown(harness):
     init_starter(harness, "report", "zh")
     for name, days in (("a", 3), ("b", 5), ("c", 7)):
@@ -97,7 +150,7 @@ def test_false_quotes_and_citations_are_sent_back_and_never_shown(harness):
 
     repairs = " ".join(chat["messages"][-1]["content"] for chat in harness.model.chats)
     assert all(each in repairs for each in ("“is 70 days”", "number 9", "“a month”", "number 7"))
-    assert run.status == "done" and "- It says “3 days”.（[a.md](#document-1)）" in text
+    assert run.status == "partial" and "- It says “3 days”.（[a.md](#document-1)）" in text
     assert "从 c.md 摘出的说法中有 1 条未参与比对" in text and "有些说法未能比对" in text
     assert "70" not in text and "没有发现分歧" not in text
 

@@ -24,11 +24,10 @@ from publisher.sources.documents.splitting import measure, split_text
 PART_FAILED = "part_failed"
 _JOINING = {
     "en": "The document is too long to show. In place of its text stand the answers for each of "
-    "its parts, in order. Give one answer for the whole document, with only the fields that the "
-    "instructions list, if they list any.",
-    "zh": "文档太长，上面正文的位置按顺序放的是它各部分的回答。请据此为整份文档给出一个回答；"
-    "如果系统指令列出了字段，只给出那些字段。",
+    "its parts, in order. Give one answer for the whole document.",
+    "zh": "文档太长，上面正文的位置按顺序放的是它各部分的回答。请据此为整份文档给出一个回答。",
 }
+_ONLY_FIELDS = {"en": " Give only these fields: {}.", "zh": "只给出这些字段：{}。"}
 _slots: WeakValueDictionary[tuple[int, str], Semaphore] = WeakValueDictionary()
 _slots_lock = Lock()
 
@@ -129,7 +128,11 @@ def _join_answers(
     context: StepContext, task: Task, output: dict[str, Any] | None, answers: list[Any], limit: int
 ) -> Any:
     """Have the agent make one answer of several, in stages if they are longer than a part."""
-    prompt = f"{context.step.prompt}\n\n{_JOINING[context.settings.language or 'en']}"
+    assert isinstance(task.item, dict)
+    task, language = replace(task, item=task.item | {"joining": True}), context.settings.language
+    prompt = f"{context.step.prompt}\n\n{_JOINING[language or 'en']}"
+    if output:
+        prompt += _ONLY_FIELDS[language or "en"].format(", ".join(output))
     step = context.step.model_copy(update={"prompt": prompt, "output": output, "tools": ()})
     stage = 0
     while len(answers) > 1:

@@ -17,10 +17,11 @@ from pydantic import BaseModel, Field, StringConstraints
 from publisher.agent.errors import AgentFailed
 from publisher.config.step_kinds import OverviewOptions
 from publisher.config.templates import escape_prompt_tags
-from publisher.domain.errors import PermanentError
+from publisher.domain.errors import Fault, PermanentError
+from publisher.domain.journal import to_json
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.text import Language, one_line, shorten
-from publisher.engine.graph import Task
+from publisher.engine.graph import Task, TaskState
 from publisher.i18n import msg, translate
 from publisher.llm.contract import estimate_tokens
 from publisher.pipeline.context import StepContext, parse_step_options
@@ -88,7 +89,7 @@ class Overview:
     gaps: list[str]  # what it could not take into account
 
 
-def overview(context: StepContext, task: Task) -> Overview:
+def overview(context: StepContext, task: Task) -> TaskState:
     """Run the overview step: compare the documents' statements, and then sum the documents up."""
     notes = collect_notes(context, task)
     agents = _Agents(context, task, {each.document.number: each for each in notes})
@@ -98,7 +99,8 @@ def overview(context: StepContext, task: Task) -> Overview:
     points = agents.sum_up(conflicts)
     for number, gap in enumerate(gaps := list(dict.fromkeys(agents.gaps)), 1):
         task.journal.note(f"left out {number}", gap)
-    return Overview(points, conflicts, compared, [translate(g, agents.language) for g in gaps])
+    output = Overview(points, conflicts, compared, [translate(g, agents.language) for g in gaps])
+    return TaskState(to_json(output), shortfall=agents.shortfall)
 
 
 @dataclass
@@ -109,6 +111,7 @@ class _Agents:
     task: Task
     notes: dict[int, Notes]  # by the document's number
     gaps: list[str] = field(default_factory=list)
+    shortfall: Fault | None = None  # if a call gave no answer
 
     @property
     def language(self) -> Language:
@@ -224,6 +227,8 @@ class _Agents:
                 if name == "compare"
                 else msg("Some documents are not summed up. Run it again. {problem}", problem=error)
             )
+            problem = msg("The overview is incomplete, because the model gave no usable answer.")
+            self.shortfall = Fault(Fault.from_error(error).kind, problem)
             return None
 
     def _check_comparison(self, shown: dict[int, Statement], answer: _Comparison) -> None:

@@ -36,6 +36,7 @@ class FolderDocument:
     omissions: tuple[Omission, ...] = ()
     scanned_pages: tuple[int, ...] = ()
     landmarks: tuple[Landmark, ...] = ()
+    heading: str = ""  # its title, unless that is only its opening words or first row
 
 
 @dataclass(frozen=True)
@@ -145,4 +146,5 @@ def _read_file(
         item.omissions,
         item.scanned_pages,
         item.landmarks,
+        item.title if item.heading and not name.lower().endswith(TABLE_SUFFIXES) else "",
     )
