@@ -20,8 +20,10 @@ from benchmarks.desk import open_filled_home
 from benchmarks.grouping import read_titles
 from benchmarks.long_history import ARTICLES, SITES, WORKFLOW
 from publisher.actions.derived_readings import refresh_readings
-from publisher.actions.read_counts import import_table, set_reads, sync_read_counts
+from publisher.actions.read_counts import import_table
+from publisher.actions.read_syncs import sync_read_counts
 from publisher.actions.readings import undo_entry
+from publisher.actions.typed_reads import set_reads
 from publisher.app import Services, open_services
 from publisher.domain.readings import ReadsRow
 from publisher.readership.contract import PostCounts

@@ -3,8 +3,8 @@
 import click
 
 from publisher.actions.missing_reads import list_articles_without_reads
-from publisher.actions.read_counts import SyncResult, list_sync_targets, sync_read_counts
 from publisher.actions.read_questions import list_questions
+from publisher.actions.read_syncs import SyncResult, list_sync_targets, sync_read_counts
 from publisher.app import Services
 from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, all_workflows_option, pass_invocation

@@ -3,7 +3,6 @@
 import click
 
 from publisher.actions.derived_readings import refresh_readings
-from publisher.actions.read_counts import correct_count, set_reads
 from publisher.actions.readership_text import describe_entry
 from publisher.actions.readings import (
     PostHistory,
@@ -13,6 +12,7 @@ from publisher.actions.readings import (
     strike_figure,
     unmatch_post,
 )
+from publisher.actions.typed_reads import correct_count, set_reads
 from publisher.app import Services
 from publisher.cli.formats import format_iso_day
 from publisher.cli.home import get_editor_name, open_home

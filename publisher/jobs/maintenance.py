@@ -13,7 +13,7 @@ from publisher.actions.archive import follow_sites
 from publisher.actions.backups import back_up_if_due
 from publisher.actions.derived_readings import refresh_readings
 from publisher.actions.notifications import send_news
-from publisher.actions.read_counts import SyncResult, sync_if_due, syncable_destinations
+from publisher.actions.read_syncs import SyncResult, sync_if_due, syncable_destinations
 from publisher.actions.rereading import reread_sources
 from publisher.actions.sent_drafts import follow_readings, mark_drafts_with_readers
 from publisher.actions.style_guides import draw_due_guides

@@ -36,7 +36,7 @@ def test_from_real_feeds_to_a_live_post_and_back_into_the_prompt(
     assert len(wordpress.posts()) == len(wechat.drafts) == 3
 
     home.write("reads.csv", f'标题,阅读人数\r\n"{chosen["title"]}","12,345"\r\n'.encode("gb18030"))
-    home.run("metrics", "import", "reads.csv")
+    home.run("metrics", "import", "reads.csv", "--destination", "mp")
     model.chats.clear()
     second = home.json("run")
 

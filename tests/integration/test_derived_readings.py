@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import func, select
 
 from publisher.actions.derived_readings import refresh_readings
-from publisher.actions.read_counts import correct_count, import_table, set_reads
+from publisher.actions.read_counts import import_table
 from publisher.actions.read_imports import Outcome, import_counts
 from publisher.actions.read_questions import accept_question, list_questions
 from publisher.actions.readings import (
@@ -17,6 +17,7 @@ from publisher.actions.readings import (
     undo_entry,
     unmatch_post,
 )
+from publisher.actions.typed_reads import correct_count, set_reads
 from publisher.domain.errors import Refused
 from publisher.domain.observations import Origin, ReadsEntry
 from publisher.domain.posts import Content

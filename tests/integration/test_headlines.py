@@ -9,9 +9,11 @@ from publisher.actions.article_files import format_article_file, parse_article_f
 from publisher.actions.memory import preview_memory
 from publisher.domain.errors import Refused
 from publisher.domain.memories import HeadlineChoice
+from publisher.domain.readings import ReadsRow
 from publisher.storage.headline_choices import find_choice
 from tests.support.agents import Agents, get_task, parse_sentences
 from tests.support.editor import SAMPLE_CONTENT
+from tests.support.readership import import_reads
 
 FIRST, FIRST_SHORT = "Quillon ships a database that heals itself", "Quillon's database heals itself"
 TRIAL, TRIAL_SHORT = (
@@ -213,8 +215,10 @@ def test_only_wechat_gets_the_short_forms(harness, wechat, write, mei):
     assert at_wechat(wechat) == (FIRST_SHORT, ANSWER["short_digest"])
     frames = (f"/articles/{article}/revisions/1/{kind}" for kind in ("wechat", "wordpress"))
     assert [mei.get(each).texts("//h1") for each in frames] == [[FIRST_SHORT], [FIRST]]
-    [candidate] = harness.store.readership.list_match_candidates("mp", None, harness.services.zone)
-    assert candidate.titles == (FIRST_SHORT, FIRST)
+    [row] = import_reads(
+        harness.services, None, [ReadsRow(FIRST_SHORT, None, None, 9)], destination="mp"
+    )
+    assert row.article_id == article
     content = harness.content(article)
     parsed = parse_article_file(format_article_file(content), "a.md", SAMPLE_CONTENT)
     assert (parsed.title, parsed.short_title) == (FIRST, FIRST_SHORT)

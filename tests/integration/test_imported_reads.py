@@ -6,9 +6,10 @@ from math import log
 import pytest
 
 from publisher.actions.missing_reads import list_articles_without_reads
-from publisher.actions.read_counts import import_table, set_reads
+from publisher.actions.read_counts import import_table
 from publisher.actions.read_imports import Outcome
 from publisher.actions.read_questions import accept_question
+from publisher.actions.typed_reads import set_reads
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow

@@ -6,7 +6,7 @@ import pytest
 
 from publisher.actions import drafts
 from publisher.actions.doctor import run_diagnostics
-from publisher.actions.read_counts import sync_read_counts
+from publisher.actions.read_syncs import sync_read_counts
 from publisher.actions.run_control import retry_run
 from publisher.actions.runs import start_run
 from publisher.actions.sources import add_source, poll_now, try_source

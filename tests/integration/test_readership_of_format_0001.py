@@ -9,10 +9,10 @@ from datetime import UTC, date, datetime
 import pytest
 
 from publisher.actions.derived_readings import refresh_readings
-from publisher.actions.read_counts import set_reads
 from publisher.actions.read_questions import accept_question, decline_question, list_questions
 from publisher.actions.readings import list_imports, unmatch_post
 from publisher.actions.report import build_report
+from publisher.actions.typed_reads import set_reads
 from publisher.domain.readings import ReadsRow
 from publisher.storage.opening import DATABASE_FILE
 from tests.support.formats import FORMATS, copy_to_postgres

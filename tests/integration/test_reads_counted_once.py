@@ -5,11 +5,12 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions import drafts
-from publisher.actions.read_counts import import_table, set_reads
+from publisher.actions.read_counts import import_table
 from publisher.actions.read_imports import Outcome
 from publisher.actions.read_questions import accept_question, decline_question, list_questions
 from publisher.actions.readings import undo_entry, unmatch_post
 from publisher.actions.report import build_report
+from publisher.actions.typed_reads import set_reads
 from publisher.domain.posts import Content
 from publisher.memory.digest import build_memory_digest
 from publisher.readership.tables.table import parse_table

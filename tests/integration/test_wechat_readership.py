@@ -4,8 +4,8 @@ from math import log
 import pytest
 
 from publisher.actions import drafts
-from publisher.actions.read_counts import sync_if_due
 from publisher.actions.read_questions import accept_question, decline_question
+from publisher.actions.read_syncs import sync_if_due
 from publisher.actions.report import build_report
 from publisher.domain.errors import NotFound, UsageError
 from publisher.domain.posts import Content

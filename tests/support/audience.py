@@ -11,10 +11,11 @@ from sqlalchemy import delete, func, insert, select
 
 from publisher.actions import drafts
 from publisher.actions.derived_readings import refresh_readings
-from publisher.actions.read_counts import set_reads, sync_read_counts
 from publisher.actions.read_questions import accept_question, decline_question, list_questions
+from publisher.actions.read_syncs import sync_read_counts
 from publisher.actions.readings import list_imports
 from publisher.actions.sent_drafts import request_draft_refresh
+from publisher.actions.typed_reads import set_reads
 from publisher.app import Services
 from publisher.domain.observations import Origin
 from publisher.domain.posts import Content

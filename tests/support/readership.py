@@ -4,8 +4,9 @@ from datetime import UTC, datetime, time, timedelta
 
 from sqlalchemy import select
 
-from publisher.actions.read_counts import import_table, sync_read_counts
+from publisher.actions.read_counts import import_table
 from publisher.actions.read_questions import list_questions
+from publisher.actions.read_syncs import sync_read_counts
 from publisher.actions.sent_drafts import request_draft_refresh
 from publisher.domain.readings import QuestionKind
 from publisher.readership.tables.table import ReadsTable

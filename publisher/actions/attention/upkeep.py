@@ -6,8 +6,8 @@ from datetime import timedelta
 from publisher.actions.attention.entries import RECENT, Action, Kind, TodayEntry
 from publisher.actions.backups import find_backup_fault
 from publisher.actions.notifications import list_channels
-from publisher.actions.read_counts import syncable_destinations
 from publisher.actions.read_questions import count_questions
+from publisher.actions.read_syncs import syncable_destinations
 from publisher.actions.readership_text import describe_open_questions
 from publisher.actions.sources import list_sources
 from publisher.app import Services

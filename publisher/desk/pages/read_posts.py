@@ -5,7 +5,6 @@ from datetime import datetime, time, timedelta
 from flask import Blueprint, request, url_for
 from werkzeug.exceptions import BadRequest
 
-from publisher.actions.read_counts import correct_count
 from publisher.actions.read_questions import get_question
 from publisher.actions.readings import (
     Decided,
@@ -16,6 +15,7 @@ from publisher.actions.readings import (
     strike_figure,
     unmatch_post,
 )
+from publisher.actions.typed_reads import correct_count
 from publisher.desk.access import needs
 from publisher.desk.context import (
     PAGE_SIZE,

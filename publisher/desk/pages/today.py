@@ -11,7 +11,7 @@ from publisher.actions.attention.articles import MAX_DRAFTS
 from publisher.actions.attention.deliveries import ScheduledPost, list_scheduled_posts
 from publisher.actions.backups import back_up_if_due
 from publisher.actions.missing_reads import list_articles_without_reads
-from publisher.actions.read_counts import list_yesterdays_reads
+from publisher.actions.read_syncs import list_yesterdays_reads
 from publisher.actions.runs import (
     check_pasted_links,
     describe_joined_run,
