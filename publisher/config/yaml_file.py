@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -44,6 +45,15 @@ class InvalidSetting(SettingsError):
         self.place, self.problem = _normalize_place(place), redact_error(problem)
 
 
+@lru_cache(maxsize=8)  # A page of the desk may read its workflow's file several times.
+def _parse_nodes(text: str) -> Node | None:
+    """Parse YAML into a tree of nodes, which callers share and must not change."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.composer.warn_double_anchors = False  # The warning quotes the lines.
+    root: Node | None = yaml.compose(text)
+    return root
+
+
 class YamlFile:
     """A parsed YAML file that knows each value's line, for error messages.
 
@@ -61,10 +71,8 @@ class YamlFile:
         text = _BEFORE_VALUE.sub(
             lambda lead: lead[0].translate(_PLAIN_SPACES), _FENCE.sub("", text)
         )
-        yaml = YAML(typ="safe", pure=True)
-        yaml.composer.warn_double_anchors = False  # The warning quotes the lines.
         try:
-            root = yaml.compose(text)
+            root = _parse_nodes(text)
             self.data = (self._convert_node(root, ()) if root else None) or {}
         except YAMLError as error:
             raise self._syntax_error(error, text) from None
