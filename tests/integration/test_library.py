@@ -16,13 +16,8 @@ from tests.support.home import clean_environment
 from tests.support.model import calls
 from tests.support.prerequisites import ROOT
 
+pytestmark = pytest.mark.usefixtures("model_in_environment")
 EXAMPLE = ROOT / "docs/examples/support.py"
-
-
-@pytest.fixture(autouse=True)
-def from_the_environment(model, monkeypatch):
-    for name, value in model.env.items():
-        monkeypatch.setenv(name, value)
 
 
 def sent_text(chat):

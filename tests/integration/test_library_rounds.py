@@ -10,16 +10,12 @@ from tests.support.agents import get_task
 from tests.support.model import calls
 from tests.support.prerequisites import ROOT
 
+pytestmark = pytest.mark.usefixtures("model_in_environment")
+
 
 class Review(BaseModel):
     passed: bool
     problem: str = ""
-
-
-@pytest.fixture(autouse=True)
-def _use_the_stand_in(model, monkeypatch):
-    for name, value in model.env.items():
-        monkeypatch.setenv(name, value)
 
 
 def build_posts(rounds):

@@ -16,13 +16,8 @@ from tests.support.model import ModelStandIn, Says, calls
 from tests.support.providers import refusal
 from tests.support.web import Reply
 
+pytestmark = pytest.mark.usefixtures("model_in_environment")
 MARKUP = "</div><script>alert(1)</script>{{ 7*7 }}"
-
-
-@pytest.fixture(autouse=True)
-def from_the_environment(model, monkeypatch):
-    for name, value in model.env.items():
-        monkeypatch.setenv(name, value)
 
 
 @tool

@@ -202,3 +202,10 @@ def _wrong_message(messages):
 def model():
     with ModelStandIn() as started:
         yield started
+
+
+@pytest.fixture
+def model_in_environment(model, monkeypatch):
+    """Point the LLM_ variables, which the library reads, at the stand-in."""
+    for name, value in model.env.items():
+        monkeypatch.setenv(name, value)
