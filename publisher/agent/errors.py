@@ -5,10 +5,12 @@ from typing import Literal, get_args
 from pydantic import ValidationError
 
 from publisher.domain.errors import PublisherError
+from publisher.domain.labels import format_step_name
 from publisher.domain.secrets import redact_error
 from publisher.domain.text import shorten, strip_controls
 from publisher.i18n import join, msg
 
+DEFAULT_AGENT_NAME = "agent"
 _Failure = Literal["bad_answer", "limit", "loop"]
 # A fault of one of these kinds lies in the recorded replies, so replaying them would fail again.
 AGENT_FAILURES: tuple[str, ...] = get_args(_Failure)
@@ -38,6 +40,13 @@ class AgentFailed(PublisherError):
 
 class SoftValidationError(ValueError):
     """Raised by a check for an answer that is worth a repair, but better than none."""
+
+
+def describe_agent(name: str) -> str:
+    """Name an agent at the start of a sentence."""
+    if name == DEFAULT_AGENT_NAME:
+        return msg("The agent")
+    return msg("The {name} agent", name=format_step_name(name))
 
 
 def describe_validation_error(error: ValueError) -> str:

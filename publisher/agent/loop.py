@@ -6,14 +6,18 @@ from itertools import count, takewhile
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from publisher.agent.effects import Confirm, Proposal
-from publisher.agent.errors import AgentFailed, SoftValidationError, describe_validation_error
+from publisher.agent.errors import (
+    AgentFailed,
+    SoftValidationError,
+    describe_agent,
+    describe_validation_error,
+)
 from publisher.agent.history import History
 from publisher.agent.structured_output import is_json_output, parse_answer, with_output_schema
 from publisher.agent.thought_log import ThoughtLog
 from publisher.agent.tools import CallContext, Tool, ToolOptions, ToolResult, ToolRunner
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Entry, Journal
-from publisher.domain.labels import format_label
 from publisher.domain.secrets import mask_known
 from publisher.domain.text import strip_controls
 from publisher.i18n import Text, msg
@@ -150,6 +154,7 @@ class AgentLoop(Generic[T]):
             )
             conversation = _AgentAttempt(agent, prompt, fresh_context, check, notes)
             conversation.usage, conversation.seconds = previous.usage, previous.seconds
+            conversation.earlier_bad_answers = previous.earlier_bad_answers + previous.bad_answers
         return conversation.run()
 
 
@@ -200,7 +205,8 @@ class _AgentAttempt(Generic[T]):
         self.usage = Usage()
         self.seconds = 0.0
         self.round = 1
-        self.repairs = 0
+        self.bad_answers = 0
+        self.earlier_bad_answers = 0  # before a restart
         prompt = journal.once("prompt", "prompt", Prompt, lambda: new_prompt)
         self.history = History(prompt.instructions, (*prompt.earlier, prompt.task), journal)
 
@@ -287,7 +293,7 @@ class _AgentAttempt(Generic[T]):
         # A recorded repair stands even if the check has since changed: later turns replied to it.
         entry = self.journal.read(name)
         if entry is None:
-            is_last = self.repairs >= self.agent.limits.repairs
+            is_last = self.bad_answers >= self.agent.limits.repairs
             try:
                 value: T = parse_answer(completion, self.agent.output)
                 if self.check:
@@ -298,19 +304,20 @@ class _AgentAttempt(Generic[T]):
                     return Answer(value, self.usage)
                 problem = describe_validation_error(error)
             if is_last:
+                self.bad_answers += 1
                 raise AgentFailed(
                     msg(
-                        "The {agent} agent gave no usable answer in {count} attempt(s) with "
-                        "{model}. The last one: {problem}",
-                        agent=format_label(self.agent.name),
-                        count=self.repairs + 1,
+                        "{agent} gave no usable answer in {count} attempt(s) with {model}. "
+                        "The last one: {problem}",
+                        agent=describe_agent(self.agent.name),
+                        count=self.earlier_bad_answers + self.bad_answers,
                         model=self.agent.model.name,
                         problem=problem,
                     ),
                     kind="bad_answer",
                 )
             entry = self.journal.write(name, "repair", _REPAIR.format(problem=problem))
-        self.repairs += 1
+        self.bad_answers += 1
         self.history.add({"role": "user", "content": entry.data})
         return None
 
@@ -323,9 +330,9 @@ class _AgentAttempt(Generic[T]):
         """Build the error for an agent that reached `limit` without an answer."""
         return AgentFailed(
             msg(
-                "The {agent} agent reached its limit of {limit} without an answer. "
+                "{agent} reached its limit of {limit} without an answer. "
                 "Give it a smaller task, or use a stronger model.",
-                agent=format_label(self.agent.name),
+                agent=describe_agent(self.agent.name),
                 limit=limit,
             ),
             kind="limit",

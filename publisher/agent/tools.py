@@ -17,12 +17,11 @@ from typing import Annotated, Any, Generic, ParamSpec, TypeVar, get_type_hints, 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from publisher.agent.effects import UNKNOWN_OUTCOME_ADVICE, CallRefused, Confirm, SideEffect
-from publisher.agent.errors import AgentFailed, describe_validation_error
+from publisher.agent.errors import AgentFailed, describe_agent, describe_validation_error
 from publisher.agent.structured_output import compact_schema
 from publisher.agent.thought_log import ThoughtLog
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.domain.journal import Journal, to_json
-from publisher.domain.labels import format_label
 from publisher.domain.secrets import mask_known, redact_error
 from publisher.domain.text import one_line, strip_controls
 from publisher.i18n import msg
@@ -328,9 +327,9 @@ class ToolRunner:
             if self._call_counts[_call_key(call)] >= 3:
                 raise AgentFailed(
                     msg(
-                        "The {agent} agent was stopped: it made the same call to {tool} three "
-                        "times. Try again, or use a stronger model.",
-                        agent=format_label(self._agent),
+                        "{agent} was stopped: it made the same call to {tool} three times. "
+                        "Try again, or use a stronger model.",
+                        agent=describe_agent(self._agent),
                         tool=call.name,
                     ),
                     kind="loop",

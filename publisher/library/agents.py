@@ -14,6 +14,7 @@ from publisher.agent.conversation_memory import (
     MIN_MEMORY_TOKENS,
 )
 from publisher.agent.effects import Confirm
+from publisher.agent.errors import DEFAULT_AGENT_NAME
 from publisher.agent.journal_steps import read_steps, watch_steps
 from publisher.agent.loop import AgentLimits, AgentLoop, AgentTool, Answer
 from publisher.agent.thought_log import OnStep
@@ -52,7 +53,7 @@ class Agent(Generic[T]):
         self,
         instructions: str,
         *,
-        name: str = "agent",
+        name: str = DEFAULT_AGENT_NAME,
         tools: Sequence[Tool[..., Any]] = (),
         output: type[T] | None = None,
         model: Model | str | None = None,

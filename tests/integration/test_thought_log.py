@@ -116,6 +116,15 @@ def test_an_error_has_the_steps_that_led_to_it(model, last, kind, turns):
     assert ('Asks to call: echo {"text": "b"}' in steps.text()) == (kind == "limit")
 
 
+@pytest.mark.parametrize(("name", "subject"), [("agent", "The agent"), ("ann", "The ann agent")])
+def test_an_error_names_the_agent_and_counts_its_attempts_before_a_restart(model, name, subject):
+    model.respond = lambda _: "Not JSON"
+
+    with pytest.raises(PublisherError, match=f"^{subject} gave no usable answer in 6 attempt"):
+        Agent("Go.", name=name, output=Fact).run("Go")
+    assert len(model.chats) == 6
+
+
 def test_an_outage_inside_another_agent_shows_how_far_that_one_got(model):
     busy = Reply("Busy", status=429, headers={"Retry-After": "900"})
     model.script(calls(("rules", {"task": "Well?"})), calls(("echo", {"text": "a"})), busy)
