@@ -4,12 +4,12 @@ import html
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from publisher.agent.effects import EFFECT_KINDS
 from publisher.domain.labels import format_event_name, format_step_name
 from publisher.domain.secrets import mask_known
-from publisher.domain.text import one_line, parse_language, shorten, strip_controls
+from publisher.domain.text import Language, one_line, parse_language, shorten, strip_controls
 from publisher.i18n import join, msg, translate
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def format_text(
     limit: int = MAX_PREVIEW_CHARACTERS,
 ) -> str:
     """Format steps as lines that no terminal obeys. Unless `full`, texts are cut at `limit`."""
-    language = parse_language(language)
+    language = _require_language(language)
 
     def show(text: str) -> str:
         return translate(_clean(text), language)
@@ -106,7 +106,7 @@ def format_text(
 
 def format_fragment(steps: Sequence["AgentStep"], *, full: bool, language: str) -> Html:
     """Format steps as HTML that brings its own style."""
-    language = parse_language(language)
+    language = _require_language(language)
 
     def show(text: str, limit: int | None) -> str:
         shown = translate(text, language)
@@ -142,6 +142,13 @@ def format_html(steps: Sequence["AgentStep"], show: ShowAsHtml, *, full: bool = 
         parts.append("</li>\n")
     listed = "".join(parts) + "</ol></li>" * depth
     return Html(listed and f'<ol class="thought-log">\n{listed}</ol>')
+
+
+def _require_language(name: str) -> str:
+    """Return a language's code, or raise `ValueError` if the labels do not exist in it."""
+    if (code := parse_language(str(name))) not in get_args(Language):
+        raise ValueError(f'language must be "en" or "zh", not {name!r}.')
+    return code
 
 
 def _clean(text: str) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from publisher import Agent, Model, PublisherError, Workflow, tool
+from publisher import Agent, Model, PublisherError, ThoughtLog, Workflow, tool
 
 AGENT = Agent("x", model=Model("m", base_url="http://127.0.0.1:1/v1"))
 
@@ -44,6 +44,8 @@ MISTAKES = {
     "timeout must be a number of seconds": lambda: tool(timeout="5s"),
     "text must be a string, not a list": lambda: AGENT.conversation().say(["Hello"]),
     "memory_tokens must be a number": lambda: AGENT.conversation(memory_tokens="3k"),
+    """must be "en" or "zh", not 'fr'""": lambda: ThoughtLog().text(language="fr"),
+    'must be "en" or "zh", not None': lambda: ThoughtLog().html(language=None),
     "inputs must be a dict by name, not a list": lambda: Workflow().run(["Oslo"]),
     "An input's name must be a string, not 1": lambda: Workflow().run({1: "Oslo"}),
     "The input agent cannot be written as JSON": lambda: Workflow().run({"agent": AGENT}),
