@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
+from publisher.domain.events import log_event
 from publisher.domain.journal import Entry, Journal, JsonValue, from_json, to_json
 from publisher.engine.graph import Round, Task, TaskState
 
@@ -68,6 +69,8 @@ def _run_round(
     judging, testing = (replace(task, journal=task.journal.within(n)) for n in ("critic", "until"))
     critique = to_json(repetition.critic(judging, result)) if repetition.critic else None
     met = bool(repetition.until(testing, result, critique)) if repetition.until else None
+    if repetition.until or note:  # A result that is only confirmed is not shown as a round.
+        log_event("round.done", task=task.shared_journal.path, round=task.round.number, met=met)
     return FinishedRound(task.round.number, result, critique, met, note)
 
 

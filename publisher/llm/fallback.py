@@ -8,6 +8,7 @@ from typing import Protocol
 
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
+from publisher.domain.events import log_event
 from publisher.domain.sources import Breaker
 from publisher.domain.time import Clock, system_clock
 from publisher.i18n import join, msg
@@ -110,7 +111,7 @@ class FallbackChain:
                 continue
             self.breakers.record_success(link.service)
             self._failed.pop(link.name, None)
-            self._answering = link
+            has_moved, self._answering = link is not self._answering, link
             if passed := self.links[: self.links.index(link)]:
                 why = join(" ", (failures[each.name] for each in passed))
                 message = msg(
@@ -120,6 +121,8 @@ class FallbackChain:
                     reasons=why,
                 )
                 self.note(f"fallback to {link.name}", message)
+                if has_moved:
+                    log_event("model.fallback", model=link.model.name, error=why)
             return completion
         raise _combine_errors(errors)
 

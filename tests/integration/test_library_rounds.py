@@ -1,5 +1,6 @@
 """Steps of a program's own workflow that repeat until a condition holds."""
 
+import logging
 import re
 
 import pytest
@@ -49,7 +50,10 @@ def test_a_round_sees_the_last_and_a_second_run_pays_only_for_what_failed(model,
     assert (outcome.status, outcome.unmet, outcome.outputs["send"]) == ("done", (), "Sent v2")
 
 
-def test_the_outcome_names_what_ran_out_of_rounds_and_a_second_run_adds_none(model, tmp_path):
+def test_the_outcome_names_what_ran_out_of_rounds_and_a_second_run_adds_none(
+    model, tmp_path, caplog
+):
+    caplog.set_level(logging.INFO, "publisher")
     model.script("v1", {"passed": False}, "v2", {"passed": False, "problem": "dull"})
 
     for _ in range(2):
@@ -57,6 +61,8 @@ def test_the_outcome_names_what_ran_out_of_rounds_and_a_second_run_adds_none(mod
         review = {"passed": False, "problem": "dull"}
         assert outcome.outputs == {"draft": "v2", "review": review, "send": None}
         assert outcome.unmet == ("draft",) and len(model.chats) == 4
+    logged = [each for each in caplog.messages if each.startswith("round.")]
+    assert logged == [f'round.done task="draft" round={n} met=false' for n in (1, 2)]
 
 
 def test_items_and_fallbacks_have_rounds_of_their_own():

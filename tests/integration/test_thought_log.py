@@ -1,6 +1,7 @@
 """A library agent shows how it reached its answer, and its model has a timeout and fallbacks."""
 
 import json
+import logging
 import pickle
 import re
 from threading import Event
@@ -202,7 +203,8 @@ def test_long_texts_are_cut_unless_full_and_labels_can_be_chinese(model):
     assert "<b>第 1 轮</b>" in steps.html(language="zh") and "回答：" in steps.text(language="zh")
 
 
-def test_a_silent_model_gives_way_to_its_fallback_for_that_run_only(model):
+def test_a_silent_model_gives_way_to_its_fallback_for_that_run_only(model, caplog):
+    caplog.set_level(logging.INFO, "publisher")
     answered = Event()
     with ModelStandIn() as spare:
         spare.model = "spare"
@@ -218,6 +220,8 @@ def test_a_silent_model_gives_way_to_its_fallback_for_that_run_only(model):
         [note] = [step.text for step in steps if step.kind == "note"]
         assert "from stand-in to spare" in note and "timeout in Model(…)" in note
         assert agent.run("Go").value == "Late."
+        [logged] = [each for each in caplog.messages if each.startswith("model.fallback")]
+        assert logged.startswith('model.fallback model="spare" error="')
 
 
 def test_a_model_that_keeps_failing_rests_and_a_bare_name_shares_the_address(model):
