@@ -6,6 +6,7 @@ from publisher.actions.run_control import retry_run
 from publisher.pipeline.custom import overview
 from tests.support.agents import get_task
 from tests.support.prerequisites import ROOT
+from tests.support.providers import refusal
 from tests.support.reports import ReportAgents, find_report_role, run_report
 from tests.support.starters import init_starter
 
@@ -84,14 +85,20 @@ def test_a_retry_asks_again_only_for_the_part_that_failed(harness):
 
 
 @pytest.mark.parametrize(
-    ("role", "redone"), [("compare", ["compare", "summary"]), ("summary", ["summary"])]
+    ("role", "reply", "redone"),
+    [
+        ("compare", "No.", ["compare", "summary"]),
+        ("summary", refusal(400, "Something is wrong"), ["summary"]),
+    ],
 )
-def test_a_failed_overview_leaves_a_partial_report_that_a_retry_completes(harness, role, redone):
+def test_a_failed_overview_leaves_a_partial_report_that_a_retry_completes(
+    harness, role, reply, redone
+):
     init_starter(harness, "report")
     for name, days in (("a", 3), ("b", 5)):
         harness.home.write(f"documents/{name}.md", f"# {name}\nThe notice is {days} days.")
     agents = ReportAgents(harness)
-    setattr(agents, role, lambda _: "No.")
+    setattr(agents, role, lambda _: reply)
     run, text = run_report(harness)
 
     assert run.status == "partial" and "overview is incomplete" in run.fault.message

@@ -30,7 +30,6 @@ from publisher.pipeline.custom.document_notes import Notes, Statement, collect_n
 from publisher.pipeline.custom.long_documents import pack_lines
 from publisher.pipeline.custom.quote_fields import describe_misquotes
 from publisher.pipeline.custom.variables import render_step_template
-from publisher.pipeline.fallbacks import is_filtered
 from publisher.sources.documents.quotes import QuotedText
 
 MAX_BATCH_TOKENS = 32_000  # Whatever its context, a model overlooks more in a longer list.
@@ -219,8 +218,6 @@ class _Agents:
         try:
             return shape.model_validate(ask_or_reuse(context, own, instructions, prompt, ask))
         except (AgentFailed, PermanentError) as error:
-            if not (isinstance(error, AgentFailed) or is_filtered(error)):
-                raise
             # The documents' own sections are worth having without it.
             self.gaps.append(
                 msg("Some statements were not compared. Run it again. {problem}", problem=error)
