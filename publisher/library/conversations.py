@@ -25,7 +25,7 @@ from publisher.i18n import msg
 from publisher.library.arguments import require_callback, require_message, require_text
 from publisher.library.journal_file import CONVERSATION_MARK, EntriesInFile
 from publisher.library.proposals import Proposals
-from publisher.library.step_journal import branch_step_journal, step_journal
+from publisher.library.step_journal import branch_step_journal, get_effects_journal, step_journal
 from publisher.llm.contract import Completion, Usage
 
 if TYPE_CHECKING:
@@ -84,7 +84,8 @@ class Conversation(Generic[T]):
         self._journal = Journal(self._file) if self._file else Journal()
         # A workflow's step says everything again when it is resumed, and must not pay again.
         step = None if path else step_journal.get()
-        kept = step.branch(f"{agent.name} proposals", "", ()) if step else self._journal
+        name, tools = f"{agent.name} proposals", [each.name for each in agent.tools]
+        kept = step.branch(name, "", tools, shared=True) if step else self._journal
         self._proposals = Proposals(kept, agent.tools)
         self._turn_lock, self._state_lock = Lock(), RLock()
         self._branches: dict[int, Journal] = {}  # of the turns that are in a step's journal
@@ -203,10 +204,11 @@ class Conversation(Generic[T]):
         memory = self._memory.compact(self._tokens, partial(self._summarize_turns, own))
         earlier, task = memory.build_prompt(self._messages[number - 1].task)
         journal = self._choose_branch(own, self._agent, *earlier, task)
-        # An unanswered turn shares its effects with the next, which may ask for the same again.
-        effects = self._journal.within(f"after {self._answered}") if journal is own else journal
-        if journal is not own:
-            self._branches[number] = journal
+        if journal is own:
+            # An unanswered turn shares its effects with the next, which may ask for the same again.
+            effects = self._journal.within(f"after {self._answered}")
+        else:
+            self._branches[number], effects = journal, get_effects_journal(journal)
         if proposed:
             _add_proposal(journal, proposed)
         try:

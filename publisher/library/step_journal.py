@@ -20,13 +20,17 @@ class StepJournal:
         self._taken: set[str] = set()
         self._lock = Lock()
 
-    def branch(self, name: str, instructions: str, said: Sequence[str]) -> Journal:
+    def branch(
+        self, name: str, instructions: str, said: Sequence[str], *, shared: bool = False
+    ) -> Journal:
         """Return the journal branch recorded for these instructions, or else the next free one.
 
         Threads may arrive in another order when resumed. But instructions may hold the time, and an
-        agent whose instructions have changed must still find its calls.
+        agent whose instructions have changed must still find its calls. A `shared` branch is the
+        same one in each of the step's rounds.
         """
-        journal, mark = self._journal, _short_hash(instructions)
+        journal = self.effects if shared and self.effects else self._journal
+        mark = _short_hash(instructions)
         names = (f"{name} {_short_hash(said)} {number}" for number in count(1))
         with self._lock:
             free = []

@@ -80,10 +80,19 @@ def test_items_and_fallbacks_have_rounds_of_their_own():
     assert (outcome.outputs, outcome.unmet) == ({"grown": [12, 8, 10]}, ("grown/2",))
 
 
-def test_a_call_with_side_effects_is_made_once_in_all_the_rounds(model):
+def say_and_approve(agent, text):
+    conversation = agent.conversation()
+    answer = conversation.say(text)
+    return conversation.approve(answer.proposals[0].id) if answer.proposals else answer
+
+
+@pytest.mark.parametrize(
+    ("ask", "confirm"), [(Agent.run, False), (say_and_approve, False), (say_and_approve, True)]
+)
+def test_a_call_with_side_effects_is_made_once_in_all_the_rounds(model, ask, confirm):
     workflow, paid = Workflow(), []
 
-    @tool(side_effects=True)
+    @tool(side_effects=True, confirm=confirm)
     def refund(order: int) -> str:
         """Refund an order."""
         paid.append(order)
@@ -91,9 +100,10 @@ def test_a_call_with_side_effects_is_made_once_in_all_the_rounds(model):
 
     @workflow.step(until=lambda reply: "Sorry" in reply, rounds=2)
     def reply(round: int) -> str:
-        return Agent("Help.", tools=[refund]).run(f"Try {round}").value
+        return ask(Agent("Help.", tools=[refund]), f"Try {round}").value
 
-    model.script(calls(("refund", {"order": 7})), "Done.", calls(("refund", {"order": 7})), "Sorry")
+    call = calls(("refund", {"order": 7}))
+    model.script(call, *["It waits."] * confirm, "Done.", call, "Sorry")
     assert workflow.run().outputs == {"reply": "Sorry"} and paid == [7]
 
 
