@@ -12,7 +12,8 @@ from publisher.i18n import msg
 from publisher.text.decoding import USUAL_ENCODINGS, decode
 
 MAX_TEXT_BYTES = 5_000_000
-OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how zip and older Office files start
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+OFFICE_FILES = (b"PK\x03\x04", OLD_OFFICE)  # how zip and older Office files start
 _SAVE_AS_TEXT = msg("Save it as UTF-8 text.")
 
 

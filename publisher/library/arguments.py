@@ -101,10 +101,14 @@ def require_path(name: str, value: object) -> None:
         raise wrong_type(name, "a file's path", value)
 
 
-def require_step(function: object, for_each: object, concurrency: object, **others: object) -> None:
+def require_step(
+    function: object, for_each: object, concurrency: object, others: Mapping[str, object]
+) -> None:
     """Raise unless these can make a workflow's step. `others` are its optional functions."""
     if not (callable(function) and hasattr(function, "__name__")):
         raise wrong_type("A step", "a function", function, "Give its options by keyword.")
+    if inspect.iscoroutinefunction(function):
+        raise ValueError(f"{function.__name__} must be a plain function, not async.")
     if not isinstance(for_each, str | None):
         raise wrong_type("for_each", "the name of a step or an input", for_each)
     require_number("concurrency", concurrency, 1)

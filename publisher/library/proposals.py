@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from threading import RLock
 from typing import Any
 from uuid import uuid4
@@ -90,7 +91,7 @@ class Proposals:
             return self._add(_StoredProposal(proposal, path, sent)), _WAITING
         if self._is_open(last):
             return last, self._describe_state(last) if self.is_approved(last) else _WAITING
-        if (result := self._result(last)) and not result.failed:
+        if (result := self._parse_result(last)) and not result.failed:
             return None, f"This was done earlier, and is not done again. It gave: {result.result}"
         if last == just_decided:
             raise CallRefused(f"{self._describe_state(last)} Do not ask again.")
@@ -114,7 +115,7 @@ class Proposals:
         if not approved:
             return None
         result = journal.once("result", "effect result", ToolResult, lambda: self._call(stored))
-        if not (result.failed and UNKNOWN_OUTCOME_ADVICE in result.result):
+        if not _has_unknown_outcome(result):
             return None
         last = self._latest[_call_key(stored.proposal.tool, stored.proposal.arguments)]
         if last == proposal_id:
@@ -123,16 +124,14 @@ class Proposals:
 
     def describe_decision(self, proposal_id: str) -> str:
         """Tell the model what a person decided, and what came of it."""
-        result = self._result(proposal_id)
+        result = self._parse_result(proposal_id)
         return self._describe(proposal_id) + (f"\nResult: {result.result}" if result else "")
 
     def describe_latest(self) -> str:
         """Tell the model how the latest proposals stand, or nothing if there are none."""
         with self._lock:
             self._catch_up()
-            latest = [
-                each for each, _ in zip(reversed(self._stored), range(_MAX_RECALLED), strict=False)
-            ]
+            latest = list(islice(reversed(self._stored), _MAX_RECALLED))
         lines = [f"- {self._describe(each)}" for each in reversed(latest)]
         return "\n".join([_RECORD, *lines]) if lines else ""
 
@@ -142,13 +141,13 @@ class Proposals:
         return f"{proposal.tool} {arguments}: {self._describe_state(proposal_id)}"
 
     def _describe_state(self, proposal_id: str) -> str:
-        approved, result = self.is_approved(proposal_id), self._result(proposal_id)
+        approved, result = self.is_approved(proposal_id), self._parse_result(proposal_id)
         if not approved:
             state = "It waits for approval" if approved is None else "A person declined it"
             if self._find(proposal_id).proposal.cut_short:
                 return f"{state}, as a new attempt. An earlier one may have taken effect."
             return f"{state}, and it has not been done."
-        if result is None or (result.failed and UNKNOWN_OUTCOME_ADVICE in result.result):
+        if result is None or _has_unknown_outcome(result):
             return "A person approved it, but it was cut short, and may or may not have been done."
         return f"A person approved it, {'but it failed' if result.failed else 'and it was done'}."
 
@@ -218,7 +217,7 @@ class Proposals:
     def _is_open(self, proposal_id: str) -> bool:
         return self.is_approved(proposal_id) is not False and not self.read_result(proposal_id)
 
-    def _result(self, proposal_id: str) -> ToolResult | None:
+    def _parse_result(self, proposal_id: str) -> ToolResult | None:
         entry = self.read_result(proposal_id)
         return from_json(ToolResult, entry.data) if entry else None
 
@@ -232,6 +231,10 @@ def _walk_tools(
             yield from _walk_tools(tool.agent.tools, (*path, tool.name))
         else:
             yield (*path, tool.name), tool
+
+
+def _has_unknown_outcome(result: ToolResult) -> bool:
+    return result.failed and UNKNOWN_OUTCOME_ADVICE in result.result
 
 
 def _to_shown(given: dict[str, Any]) -> dict[str, JsonValue]:

@@ -31,9 +31,6 @@ class StepDeclaration:
 
     def __post_init__(self) -> None:
         name = self.function.__name__
-        for key, given in {"until": self.until, "critic": self.critic}.items():
-            if given is not None and (not callable(given) or inspect.iscoroutinefunction(given)):
-                raise TypeError(f"The {key} of {name} must be a plain function, not {given!r}.")
         if self.critic and not getattr(self.critic, "__name__", "").isidentifier():
             raise TypeError(f"Write the critic of {name} with def: its name stands for its answer.")
         if self.until is None:

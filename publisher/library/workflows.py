@@ -1,6 +1,5 @@
 """Runs a program's own graph of functions on the engine, with a journal in a file."""
 
-import inspect
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -89,10 +88,9 @@ class Workflow:
         """
 
         def add(function: F) -> F:
-            require_step(function, for_each, concurrency, when=when, fallback=fallback)
+            others = {"when": when, "fallback": fallback, "until": until, "critic": critic}
+            require_step(function, for_each, concurrency, others)
             name = function.__name__
-            if name in self._steps or inspect.iscoroutinefunction(function) or concurrency < 1:
-                raise ValueError(f"{name} must be a new name, not async, with concurrency over 0.")
             declared = StepDeclaration(
                 function, for_each, concurrency, when, fallback, until, rounds, critic
             )

@@ -130,7 +130,7 @@ def review(draft):
         ({"until": review}, "needs rounds=, from 1 to 20"),
         ({"until": review, "rounds": 21}, "from 1 to 20"),
         ({"critic": review, "rounds": 2}, "needs until="),
-        ({"until": "review.passed", "rounds": 2}, "must be a plain function"),
+        ({"until": "review.passed", "rounds": 2}, "until must be a function"),
         ({"until": review, "rounds": 2, "critic": lambda draft: 1}, "with def"),
         ({"until": lambda reveiw: 1, "rounds": 2, "critic": review}, "needs reveiw"),
     ],

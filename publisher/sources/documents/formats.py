@@ -6,6 +6,7 @@ from io import BytesIO
 from typing import Literal
 from zipfile import BadZipFile, ZipFile
 
+from publisher.config.files import OLD_OFFICE
 from publisher.domain.text import strip_controls
 from publisher.sources.documents.extract import Extract
 from publisher.sources.documents.isolation import extract_in_child
@@ -13,7 +14,6 @@ from publisher.sources.html_text import html_to_line, html_to_text
 
 BinaryFormat = Literal["pdf", "docx"]
 
-OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-")
 _OPENING_HEADING = re.compile(r"<h[1-3]>.*?</h[1-3]>")
 _BACK_LINK = re.compile(r'<a href="#(?:foot|end)note-ref-\d+">↑</a>')

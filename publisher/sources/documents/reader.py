@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import structlog
 
-from publisher.config.files import MAX_TEXT_BYTES, check_size, decode_file, read_bytes
+from publisher.config.files import MAX_TEXT_BYTES, OLD_OFFICE, check_size, decode_file, read_bytes
 from publisher.domain.stories import Landmark, Omission
 from publisher.domain.text import one_line, shorten, title_key
 from publisher.i18n import msg
@@ -21,7 +21,6 @@ from publisher.sources.contract import (
 )
 from publisher.sources.dates import parse_date
 from publisher.sources.documents.formats import (
-    OLD_OFFICE,
     BinaryFormat,
     detect_binary_format,
     extract_text,
