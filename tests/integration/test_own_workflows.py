@@ -1,7 +1,6 @@
 import time
 from dataclasses import replace
 from datetime import timedelta
-from textwrap import dedent
 from threading import Barrier
 
 import pytest
@@ -11,8 +10,9 @@ from publisher.actions.run_control import retry_run
 from publisher.config.extensions import Extensions
 from publisher.domain.errors import SettingsError, UsageError
 from publisher.pipeline.confirmations import Question, parse_question
-from tests.support.agents import find_role, get_task
+from tests.support.agents import get_task
 from tests.support.model import calls, refusal
+from tests.support.workflows import answer, declare, prompts
 
 PLAN = """
 steps:
@@ -28,26 +28,6 @@ steps:
   - name: join
     prompt: "Join {{ work }} without {{ failures | map(attribute='item.name') | list }}"
 """
-
-
-def declare(harness, text):
-    harness.home.write("workflows/daily/workflow.yaml", dedent(text).lstrip())
-
-
-def answer(harness, **by_first_word):
-    """By default, an agent answers with its prompt."""
-
-    def respond(chat):
-        if find_role(chat) != "probe":
-            return harness.agents(chat)
-        given = by_first_word.get(get_task(chat).split()[0], get_task)
-        return given(chat) if callable(given) else given
-
-    harness.model.respond = respond
-
-
-def prompts(harness, word):
-    return [get_task(chat) for chat in harness.model.chats if get_task(chat).startswith(word)]
 
 
 def planned(*names):

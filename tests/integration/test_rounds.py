@@ -13,10 +13,10 @@ from publisher.domain.errors import Refused, SettingsError, UsageError
 from publisher.domain.journal import Journal
 from publisher.domain.states import RunStatus
 from publisher.storage.journals import RunEntries
-from tests.integration.test_own_workflows import answer, declare, prompts
 from tests.support.agents import get_task
 from tests.support.model import calls, refusal
 from tests.support.plugins import reopen
+from tests.support.workflows import answer, declare, outputs, prompts
 
 POST = """
 steps:
@@ -43,10 +43,6 @@ def write_versions(harness, passes):
         return {"passed": version == passes, "problems": [f"{version} is dull"]}
 
     answer(harness, Write=lambda _: f"v{len(prompts(harness, 'Write'))}", Judge=judge)
-
-
-def outputs(harness, run):
-    return {each.step: each.value for each in read_outputs(harness.services, run)}
 
 
 def reply(harness, run, said):

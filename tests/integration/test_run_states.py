@@ -5,9 +5,9 @@ from threading import Event
 import pytest
 
 from publisher.desk.pages.today import summarize_progress
-from tests.integration.test_own_workflows import answer, declare, prompts
 from tests.support.agents import get_task
 from tests.support.home import wait_for
+from tests.support.workflows import answer, declare, prompts
 
 
 def test_a_workflow_with_no_collect_step_is_never_told_to_add_sources(harness, mei):

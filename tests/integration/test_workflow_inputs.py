@@ -6,16 +6,15 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions.run_control import retry_run
-from publisher.actions.run_journal import read_outputs
 from publisher.assistant.proposals import Proposer
 from publisher.config.step_settings import StepSettings
 from publisher.domain.errors import Refused, SettingsError
 from publisher.jobs.schedule import queue_due_run
 from publisher.pipeline.context import StepContext
 from publisher.runs.snapshot import EditorRequest, read_run_inputs, take_snapshot
-from tests.integration.test_own_workflows import answer, declare, prompts
 from tests.support.model import refusal
 from tests.support.plugins import add_plugin, reopen
+from tests.support.workflows import answer, declare, outputs, prompts
 
 LAUNCH = """
 inputs:
@@ -33,10 +32,6 @@ steps:
   - {name: alert, when: inputs.urgent, prompt: "Alert {{ note }}"}
 """
 STEP = "\nsteps: [{name: a, prompt: Go}]"
-
-
-def outputs(harness, run):
-    return {each.step: each.value for each in read_outputs(harness.services, run)}
 
 
 def test_the_command_gives_inputs_to_templates_conditions_and_lists(harness):

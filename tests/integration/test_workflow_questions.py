@@ -6,10 +6,10 @@ import pytest
 from publisher.actions.notifications import collect_news
 from publisher.actions.run_control import cancel_run, retry_run
 from publisher.actions.run_journal import format_value, read_outputs
-from tests.integration.test_own_workflows import answer, declare, prompts
 from tests.support.agents import find_role, get_task
 from tests.support.model import refusal
 from tests.support.prerequisites import ROOT
+from tests.support.workflows import answer, declare, prompts
 
 TALKS = """
 steps:

@@ -19,10 +19,10 @@ from publisher.domain.errors import Refused, UsageError
 from publisher.domain.posts import Content
 from publisher.domain.roles import NotAllowed, Role
 from publisher.storage.headline_choices import find_choice
-from tests.integration.test_own_workflows import declare
 from tests.support.editions import SITES, translate_by_phrases
 from tests.support.model import calls, refusal
 from tests.support.plugins import add_plugin, reopen
+from tests.support.workflows import declare
 
 FILES = {"files": {"type": "markdown", "folder": "out"}}
 AUTO = {"files": FILES["files"] | {"release": "auto"}}
