@@ -14,6 +14,7 @@ _SCRIPT = re.compile(r"<script\b[^>]{0,500}\bsrc=", re.IGNORECASE)
 _SMALL_PAGE_WORDS = 100
 _MAX_LINKED_SHARE = 0.2
 _MAX_MENU_ENTRY_WORDS = 6
+_MAX_MENU_LENGTH = 50_000  # characters; without it, nested blocks would each count the whole page
 
 
 def read_plain_page(markup: str, article: str) -> str:
@@ -43,10 +44,12 @@ def _is_menu(element: etree._Element) -> bool:
     """Tell whether an element says that it is a menu, or is only a row of short links."""
     if element.tag == "nav" or element.get("role") == "navigation":
         return True
+    if len(text := get_text(element)) > _MAX_MENU_LENGTH:
+        return False
     links = [each for each in element.iter("a") if each.get("href")]
     if not links or next(element.iter("h1", "table"), None) is not None:
         return False
-    linked, words = _count_linked(element), count_words(get_text(element))
+    linked, words = _count_linked(element), count_words(text)
     if _MENU_NAME.search(f"{element.get('class', '')} {element.get('id', '')}".lower()):
         return 2 * linked >= words
     return len(links) > 1 and linked == words <= _MAX_MENU_ENTRY_WORDS * len(links)
