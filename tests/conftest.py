@@ -36,6 +36,7 @@ pytest_plugins = [
     "tests.support.model",
     "tests.support.harness",
     "tests.support.desk",
+    "tests.support.readership",
     "tests.support.settings_desk",
 ]
 

@@ -8,18 +8,10 @@ import pytest
 from publisher.actions.readings import list_imports
 from publisher.domain.readings import ReadsRow
 from tests.support.editor import SAMPLE_CONTENT
-from tests.support.readership import ReadershipActions
 
 pytestmark = pytest.mark.both_databases
 
 SITES = {name: {"type": "wechat", "route": "paste"} for name in ("mp", "second")}
-
-
-@pytest.fixture
-def readers(harness):
-    readers = ReadershipActions(harness)
-    readers.move_to_noon()
-    return readers
 
 
 @pytest.fixture

@@ -26,18 +26,14 @@ from publisher.readership.contract import PostCounts
 from publisher.readership.tables.table import ReadsTable
 from publisher.storage.tables import read_observations
 from tests.support.editor import SAMPLE_CONTENT
-from tests.support.readership import ReadershipActions
 
 pytestmark = pytest.mark.both_databases
 LINK = "https://mp.weixin.qq.com/s/AbCdEf"
 
 
 @pytest.fixture
-def readers(harness, wechat):
-    wechat.clock = harness.clock
-    harness.configure({"mp": wechat.settings()})
-    readers = ReadershipActions(harness)
-    readers.move_to_noon()
+def readers(readers, harness, wechat_account):
+    """Check afterwards that deriving from nothing gives what was stored step by step."""
     yield readers
     refresh_readings(harness.services)
     before = readers.stored()

@@ -9,15 +9,7 @@ from publisher.desk.pages.readership import Bar, choose_axis_top, scale_ratio_ba
 from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow
 from tests.support.editor import SAMPLE_CONTENT
-from tests.support.readership import ReadershipActions
 from tests.support.wechat_statistics import StatisticsStandIn
-
-
-@pytest.fixture
-def readers(harness):
-    readers = ReadershipActions(harness)
-    readers.move_to_noon()
-    return readers
 
 
 def ago(harness, days):

@@ -15,17 +15,14 @@ from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow
 from publisher.readership.tables.table import parse_table
 from tests.support.editor import SAMPLE_CONTENT
-from tests.support.readership import ReadershipActions
 
 LONG = "https://mp.weixin.qq.com/s?__biz=MzA%3D&mid=77&idx=1&sn=5e"
 
 
 @pytest.fixture
-def readers(harness, wechat):
+def readers(readers, harness, wechat):
     wechat.clock = harness.clock
     harness.configure({"mp": wechat.settings(), "files": {"type": "markdown"}})
-    readers = ReadershipActions(harness)
-    readers.move_to_noon()
     return readers
 
 

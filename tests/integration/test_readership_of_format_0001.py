@@ -17,7 +17,6 @@ from publisher.domain.readings import ReadsRow
 from publisher.storage.opening import DATABASE_FILE
 from tests.support.formats import FORMATS, copy_to_postgres
 from tests.support.prerequisites import ROOT
-from tests.support.readership import ReadershipActions
 
 pytestmark = pytest.mark.both_databases
 
@@ -55,11 +54,6 @@ def upgrade(harness, wechat):
     return open_old
 
 
-@pytest.fixture
-def readers(harness):
-    return ReadershipActions(harness)
-
-
 def describe(results):
     """Return a report's results by id, as JSON holds them, with scores rounded."""
     text = json.dumps({each["id"]: each for each in results}, default=str)
@@ -94,7 +88,7 @@ def test_upgraded_figures_and_matches_can_grow_be_corrected_and_be_undone(
     )
     readers.import_rows(*rows, workflow="daily", destination="mp")
     set_reads(harness.services, 1, "484", "mp")
-    assert list_questions(harness.services, kind="match") == []  # A declined one stays declined.
+    assert readers.doubtful_matches() == []  # A declined one stays declined.
     assert {(each.id, each.reads) for each in readers.results()} >= {(20, 330), (29, 450)}
     unmatch_post(harness.services, 1)  # It was accepted as article 3.
 

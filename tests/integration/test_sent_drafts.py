@@ -14,19 +14,10 @@ from publisher.domain.errors import Refused
 from publisher.domain.posts import Content
 from publisher.readership.tables.table import parse_table
 from tests.support.editor import SAMPLE_CONTENT
-from tests.support.readership import ReadershipActions
 
+pytestmark = pytest.mark.usefixtures("wechat_account")
 TITLE, LINK = SAMPLE_CONTENT.title, "https://mp.weixin.qq.com/s/AbCdEf"
 SECOND = Content("Lighthouses", "They blink.\n")
-
-
-@pytest.fixture
-def readers(harness, wechat):
-    wechat.clock = harness.clock
-    harness.configure({"mp": wechat.settings()})
-    readers = ReadershipActions(harness)
-    readers.move_to_noon()
-    return readers
 
 
 @pytest.fixture

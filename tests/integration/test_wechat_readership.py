@@ -10,17 +10,9 @@ from publisher.actions.report import build_report
 from publisher.domain.errors import NotFound, UsageError
 from publisher.domain.posts import Content
 from tests.support.editor import SAMPLE_CONTENT
-from tests.support.readership import ReadershipActions
 from tests.support.wechat_statistics import CALL, StatisticsStandIn
 
-
-@pytest.fixture
-def readers(harness, wechat):
-    wechat.clock = harness.clock
-    harness.configure({"mp": wechat.settings()})
-    readers = ReadershipActions(harness)
-    readers.move_to_noon()
-    return readers
+pytestmark = pytest.mark.usefixtures("wechat_account")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, time, timedelta
 
+import pytest
 from sqlalchemy import select
 
 from publisher.actions.read_counts import import_table
@@ -52,10 +53,25 @@ class ReadershipActions:
         return found
 
     def doubtful_matches(self, workflow=None):
-        return list_questions(self.harness.services, workflow, kind=QuestionKind.MATCH)
+        questions = list_questions(self.harness.services, workflow)
+        return [each for each in questions if each.kind == QuestionKind.MATCH]
 
     def stored(self):
         return self.harness.store.database.rows(select(readings).order_by(readings.c.id))
+
+
+@pytest.fixture
+def readers(harness):
+    readers = ReadershipActions(harness)
+    readers.move_to_noon()
+    return readers
+
+
+@pytest.fixture
+def wechat_account(harness, wechat):
+    """Make `mp`, a WeChat account that keeps the harness's time, the only destination."""
+    wechat.clock = harness.clock
+    harness.configure({"mp": wechat.settings()})
 
 
 def import_reads(services, workflow, rows, **options):
