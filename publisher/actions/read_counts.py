@@ -28,7 +28,6 @@ class ImportedRow:
     destination: str  # empty if it could not be told
     article_id: int | None  # None: not one of this workflow's
     offered: tuple[int, ...] = ()  # articles that it may be
-    elsewhere: bool = False  # another workflow wrote it; any other row is kept as history
 
 
 @dataclass(frozen=True)
@@ -61,16 +60,6 @@ class TableImport:
     def history(self) -> int:
         """The number of the account's other posts that it gives reads for."""
         return len(self._counted) - self.ours
-
-    @property
-    def elsewhere(self) -> int:
-        """The number of its posts that are another workflow's articles."""
-        return len(self.having(Outcome.ELSEWHERE))
-
-    @property
-    def without_reads(self) -> int:
-        """The number of its posts that it gives no reads for."""
-        return len(self.having(Outcome.NO_READS))
 
     @property
     def overruled(self) -> list[ImportedPost]:
@@ -132,7 +121,7 @@ def import_table(
 
 def _describe_row(row: ReadsRow, post: ImportedPost) -> ImportedRow:
     offered = post.reading.offered if post.reading else ()
-    return ImportedRow(row, post.destination, post.article_id, offered, post.reading is None)
+    return ImportedRow(row, post.destination, post.article_id, offered)
 
 
 def resolve_destination_name(services: Services, typed: str) -> str:

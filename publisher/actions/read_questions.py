@@ -36,13 +36,10 @@ class Question:
 
 
 def list_questions(
-    services: Services,
-    workflow: str | None = None,
-    limit: int | None = None,
-    kind: QuestionKind | None = None,
+    services: Services, workflow: str | None = None, limit: int | None = None
 ) -> list[Question]:
     """List the open questions of one workflow or all: those about imports, then the latest."""
-    ids = services.store.readership.list_questions(workflow, kind, limit)
+    ids = services.store.readership.list_questions(workflow, limit)
     with open_readership(services, writing=False) as deriver:
         readings = filter(None, map(deriver.tables.readings.get, ids))
         return [_build_question(deriver, each) for each in readings if each.asks]

@@ -31,7 +31,6 @@ class SyncResult:
     readings: tuple[Reading, ...]
     uncounted: tuple[int, ...]  # articles that are live there, and whose reads it did not give
     fault: Fault | None  # what cut it short; the readings before it are kept
-    import_id: int | None = None  # None if it gave no rows
 
     @property
     def failed(self) -> bool:
@@ -118,7 +117,7 @@ def _sync_destination(services: Services, workflow: LoadedWorkflow, destination:
     readings = tuple(post.reading for post in imported.posts if post.reading)
     counted = {each.article_id for each in readings if each.reads is not None}
     uncounted = tuple(each.article_id for each in live if each.article_id not in counted)
-    synced = SyncResult(workflow.name, destination, readings, uncounted, fault, imported.entry_id)
+    synced = SyncResult(workflow.name, destination, readings, uncounted, fault)
     why = fault.message if fault and synced.failed else None
     store.readership.record_sync(workflow.name, destination, due_at, None if fault else today, why)
     return synced

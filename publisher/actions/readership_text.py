@@ -1,4 +1,4 @@
-"""Words imports, decisions and questions about read counts, for commands and the desk alike."""
+"""Describes imports, decisions and questions about read counts, for commands and the desk."""
 
 from collections.abc import Sequence
 from itertools import groupby

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from publisher.domain.deliveries import Delivery
 from publisher.domain.observations import Origin, ReadsEntry
-from publisher.domain.readings import PostResult, QuestionKind, Reading
+from publisher.domain.readings import PostResult, Reading
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.time import Clock
 from publisher.storage.database import Database, upsert
@@ -70,15 +70,11 @@ class Readership:
             query = query.where(entries.id < before)
         return self.db.all(ReadsEntry, query.order_by(entries.id.desc()).limit(limit))
 
-    def list_questions(
-        self, workflow: str | None, kind: QuestionKind | None, limit: int | None
-    ) -> list[int]:
+    def list_questions(self, workflow: str | None, limit: int | None) -> list[int]:
         """List the first reading of each open question: an import's first, then the latest."""
         query = _select_questions(func.min(readings.c.id))
         if workflow:
             query = query.filter_by(workflow=workflow)
-        if kind:
-            query = query.filter_by(question=kind)
         order = (
             func.max(readings.c.asked_by).desc().nulls_last(),
             func.max(readings.c.published).desc().nulls_last(),
