@@ -45,8 +45,12 @@ def find_uncounted_ids(services: Services, workflow: str, since: datetime | None
     return {post.article_id for post in _list_posts(services, workflow, between)}
 
 
+def list_folders(services: Services) -> list[str]:
+    """List the destinations that are folders, and so have no readers."""
+    return [name for name, each in services.home.destinations.items() if each.is_folder]
+
+
 def _list_posts(
     services: Services, workflow: str | None, between: tuple[datetime, datetime]
 ) -> list[UncountedPost]:
-    folders = [name for name, each in services.home.destinations.items() if each.is_folder]
-    return services.store.missing_reads.list_posts(workflow, between, folders)
+    return services.store.missing_reads.list_posts(workflow, between, list_folders(services))

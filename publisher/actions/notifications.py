@@ -13,7 +13,6 @@ from functools import partial
 from hashlib import sha256
 
 from publisher.actions.notification_text import NotificationBuilder
-from publisher.actions.weekly.summary import find_monday
 from publisher.app import Services
 from publisher.articles.editions.lags import list_lags
 from publisher.config.workflow import LoadedWorkflow
@@ -26,6 +25,7 @@ from publisher.domain.parallel import map_in_threads
 from publisher.domain.retries import MESSAGE_RETRIES
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
+from publisher.domain.time import find_monday
 from publisher.i18n import msg
 from publisher.notify.channel import Channel, Notification
 from publisher.runs.daily_cap import reached_daily_cap

@@ -20,13 +20,14 @@ from publisher.domain.errors import UsageError
 from publisher.domain.readings import PostResult
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import fold, one_line
+from publisher.domain.time import find_monday
 from publisher.i18n import msg
 from publisher.readership.title_terms import find_shared_terms
 from publisher.storage.reports import ArticleTraits, ModelCalls, OutcomeCount
 
 DEFAULT_DAYS = 90
 MAX_DAYS = 36_500
-MIN_ARTICLES_PER_SUBJECT = 3  # articles
+MIN_ARTICLES_PER_SUBJECT = 3
 _MAX_ARTICLES_PER_END = 5
 _MAX_GROUPS_PER_END = 6
 # Groups are ordered as if each had this many more articles that did as usual, so that three
@@ -195,14 +196,9 @@ class _ScoredArticle:
     score: float  # the mean over its destinations
 
 
-def _article_key(result: PostResult) -> object:
-    """Return a key that is the same for one article's results at every destination."""
-    return result.article_id or (result.title, result.published)
-
-
 def _count_articles(results: Iterable[PostResult]) -> int:
     """Count the distinct articles among the results."""
-    return len(set(map(_article_key, results)))
+    return len({result.article_key for result in results})
 
 
 def _total_reads(results: Sequence[PostResult]) -> int | None:
@@ -216,7 +212,7 @@ def _average_by_article(
     """Group the results by article, and give each article its traits and its mean score."""
     by_article = defaultdict(list)
     for result in results:
-        by_article[_article_key(result)].append(result)
+        by_article[result.article_key].append(result)
     return [
         _ScoredArticle(
             each[0].title,
@@ -283,7 +279,7 @@ def _weekly_totals(results: Sequence[PostResult], today: date) -> list[WeekTotal
     for result in results:
         # A mistyped year would otherwise add thousands of empty weeks.
         if (day := result.published) and 0 <= (today - day).days <= MAX_DAYS:
-            by_monday[day - timedelta(days=day.weekday())].append(result)
+            by_monday[find_monday(day)].append(result)
     if not by_monday:
         return []
     first, last = min(by_monday), max(by_monday)

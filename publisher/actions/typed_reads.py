@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from publisher.actions.derived_readings import Deriver, list_links, open_readership
+from publisher.actions.missing_reads import list_folders
 from publisher.actions.read_counts import infer_destination, resolve_destination_name
 from publisher.actions.readings import Decided, look_up_post
 from publisher.app import Services
@@ -112,16 +113,12 @@ def _parse_count(typed: str) -> int:
     )
 
 
-def _folder_destinations(services: Services) -> list[str]:
-    return [name for name, each in services.home.destinations.items() if each.is_folder]
-
-
 def _published_destination(services: Services, article_id: int) -> str | None:
     """Return the one site that the article is out at, or else goes to; None if it has no site.
 
     Raises UsageError if there are several.
     """
-    folders = _folder_destinations(services)
+    folders = list_folders(services)
     sites = [
         each
         for each in services.store.deliveries.of_article(article_id)

@@ -44,6 +44,11 @@ class PostResult:
     comments: int | None = None
     finish_rate: float | None = None
 
+    @property
+    def article_key(self) -> object:
+        """What one article's results share at every destination."""
+        return self.article_id or (self.title, self.published)
+
 
 class QuestionKind(StrEnum):
     """What an editor is asked about a post."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
@@ -14,6 +14,11 @@ Clock = Callable[[], datetime]
 def system_clock() -> datetime:
     """Return the present time in UTC."""
     return datetime.now(UTC)
+
+
+def find_monday(day: date) -> date:
+    """Return the Monday that begins this day's week."""
+    return day - timedelta(days=day.weekday())
 
 
 @dataclass(frozen=True)

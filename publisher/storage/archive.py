@@ -34,7 +34,7 @@ from publisher.domain.urls import make_url_key
 from publisher.storage.archive_posts import PostWriter, load_copies
 from publisher.storage.database import Database
 from publisher.storage.marks import clear_mark
-from publisher.storage.search_index import IS_SETTLED
+from publisher.storage.readings import IS_COUNTED
 from publisher.storage.tables import (
     archive_copies,
     articles,
@@ -84,8 +84,7 @@ _OF_READINGS = (
 )
 _READINGS = select(*readings.c["url_key", "published", "reads"]).where(
     readings.c.url_key.in_(bindparam("keys")) | (readings.c.title_key == bindparam("title")),
-    readings.c.reads.is_not(None),
-    IS_SETTLED,
+    IS_COUNTED,
 )
 
 

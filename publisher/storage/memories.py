@@ -13,6 +13,7 @@ from publisher.domain.states import ArticleStatus
 from publisher.domain.time import Clock
 from publisher.storage.articles import IS_ORIGINAL
 from publisher.storage.database import Database, from_row, upsert
+from publisher.storage.readings import IS_COUNTED
 from publisher.storage.tables import (
     articles,
     episodes,
@@ -119,7 +120,7 @@ class Memories:
     ) -> list[RememberedArticle]:
         """List the newest written articles that meet the conditions, with their reads."""
         own = readings.c.article_id == articles.c.id
-        reads = select(func.max(readings.c.reads)).where(own, ~readings.c.contested)
+        reads = select(func.max(readings.c.reads)).where(own, IS_COUNTED)
         columns = articles.c["id", "title", "created_at", "reason"]
         query = select(*columns, reads.scalar_subquery().label("reads")).where(
             articles.c.workflow == workflow, articles.c.revision > 0, ~articles.c.dry_run, *only

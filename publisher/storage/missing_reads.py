@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, exists, func, or_, select, union_all
 
 from publisher.domain.states import DeliveryStatus
 from publisher.storage.database import Database
+from publisher.storage.readings import IS_COUNTED, IS_IGNORED
 from publisher.storage.tables import articles, deliveries, readings
 
 _VANISHED = (deliveries.c.status == DeliveryStatus.MANUAL) & deliveries.c.closed
@@ -41,9 +42,7 @@ class MissingReads:
         """
         copy = deliveries.c.destination.in_(folders)
         there = or_(copy, readings.c.destination.in_([deliveries.c.destination, ""]))
-        ignored = readings.c.contested & readings.c.question.is_(None)
-        known = (readings.c.reads.is_not(None) & ~readings.c.contested) | ignored
-        counted = (readings.c.article_id == articles.c.id) & known & there
+        counted = (readings.c.article_id == articles.c.id) & (IS_COUNTED | IS_IGNORED) & there
         out = _published_since(between[0])
         which = out & (between[1] >= _OUT_AT) & ~exists().where(counted)
         elsewhere = select(deliveries.c.article_id).where(out, ~copy)

@@ -12,10 +12,8 @@ from sqlalchemy import Connection, delete, func, insert, select, true
 from publisher.domain.observations import ArticleCopy, Link, OurArticle
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.storage.database import in_batches
-from publisher.storage.sent_drafts import own_deliveries
+from publisher.storage.sent_drafts import LEFT_TO_A_PERSON, own_deliveries
 from publisher.storage.tables import articles, deliveries, events, read_links, revisions
-
-_LEFT_TO_A_PERSON = (DeliveryStatus.MANUAL, DeliveryStatus.HELD, DeliveryStatus.FAILED)
 
 
 @dataclass(frozen=True)
@@ -111,6 +109,6 @@ def _to_copy(row: Any, zone: ZoneInfo) -> ArticleCopy:
         row.url,
         row.msgid or number,
         out_on=out_at.astimezone(zone).date() if out_at else None,
-        released=bool(out_at) or row.status in (DeliveryStatus.LIVE, *_LEFT_TO_A_PERSON),
-        sendable=row.status in _LEFT_TO_A_PERSON and not row.closed,
+        released=bool(out_at) or row.status in (DeliveryStatus.LIVE, *LEFT_TO_A_PERSON),
+        sendable=row.status in LEFT_TO_A_PERSON and not row.closed,
     )

@@ -18,7 +18,7 @@ from publisher.storage.database import Database, upsert
 from publisher.storage.leases import Lease, take_lease
 from publisher.storage.read_articles import ReadArticles
 from publisher.storage.read_log import ReadLog
-from publisher.storage.readings import Readings
+from publisher.storage.readings import IS_COUNTED, Readings
 from publisher.storage.tables import articles, deliveries, read_entries, readings, syncs
 
 
@@ -94,12 +94,10 @@ class Readership:
         By default a translated edition is left out, as it would count its story a second time.
         """
         query = select(*(readings.c[each.name] for each in fields(PostResult)))
-        query = query.filter_by(workflow=workflow, contested=False)
+        query = query.filter_by(workflow=workflow)
         editions = select(articles.c.id).where(articles.c.original_id > 0)
         is_original = readings.c.article_id.is_(None) | readings.c.article_id.not_in(editions)
-        query = query.where(
-            readings.c.reads.is_not(None), *([] if with_editions else [is_original])
-        )
+        query = query.where(IS_COUNTED, *([] if with_editions else [is_original]))
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
         return [PostResult(*row) for row in self.db.rows(query.order_by(*order).limit(limit))]
 
@@ -110,9 +108,8 @@ class Readership:
 
     def list_published_since(self, day: date, workflows: list[str]) -> list[Reading]:
         """Return the readings of posts published since `day` whose read counts are known."""
-        query = select(readings).where(readings.c.workflow.in_(workflows), ~readings.c.contested)
-        known = readings.c.published >= day, readings.c.reads.is_not(None)
-        return self.db.all(Reading, query.where(*known))
+        query = select(readings).where(readings.c.workflow.in_(workflows), IS_COUNTED)
+        return self.db.all(Reading, query.where(readings.c.published >= day))
 
     def list_live_deliveries(
         self, workflow: str, destination: str, since: datetime

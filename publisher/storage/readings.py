@@ -28,7 +28,9 @@ from publisher.storage.read_log import iter_link_conditions
 from publisher.storage.tables import key_values, readings, search_entries
 
 _STATE_KEY = {"owner": "readership", "key": "derived"}
-_COUNTS = readings.c.reads.is_not(None) & ~readings.c.contested
+# Whatever reads a figure asks for this. A contested reading is in question, or ignored.
+IS_COUNTED = readings.c.reads.is_not(None) & ~readings.c.contested
+IS_IGNORED = readings.c.contested & readings.c.question.is_(None)
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,9 @@ class Readings:
 
     def sum_reads(self, workflow: str) -> int:
         """Return all the reads that count for a workflow."""
-        query = select(func.sum(readings.c.reads)).where(readings.c.workflow == workflow, _COUNTS)
+        query = select(func.sum(readings.c.reads)).where(
+            readings.c.workflow == workflow, IS_COUNTED
+        )
         return int(self.connection.scalar(query) or 0)
 
     def add(self, fresh: Iterable[Reading]) -> dict[tuple[str, str, str], int]:
@@ -130,7 +134,7 @@ class Readings:
         The undated come first, and the rest by date.
         """
         published, subject = readings.c["published", "subject"]
-        query = select(readings.c.id, published).where(_COUNTS)
+        query = select(readings.c.id, published).where(IS_COUNTED)
         query = query.filter_by(workflow=workflow, destination=destination)
 
         def fetch(which: Any, *order: Any, limit: int | None = None) -> list[ReadingDate]:

@@ -16,6 +16,7 @@ from publisher.domain.time import Clock
 from publisher.storage.articles import IS_LATEST, IS_ORIGINAL, NEEDS_A_PERSON
 from publisher.storage.database import Database
 from publisher.storage.key_values import DatabaseKeyValueStore
+from publisher.storage.readings import IS_COUNTED
 from publisher.storage.review import AUTOMATIC
 from publisher.storage.runs import UNFINISHED
 from publisher.storage.tables import (
@@ -196,8 +197,8 @@ class ReportQueries:
 
 def _has_reads_since(workflow: str, since: date | None) -> ColumnElement[bool]:
     """Return the SQL condition for a workflow's uncontested readings with reads, from that day."""
-    known = (readings.c.workflow == workflow) & readings.c.reads.is_not(None)
-    return known & ~readings.c.contested & _at_or_after(readings.c.published, since)
+    own = readings.c.workflow == workflow
+    return own & IS_COUNTED & _at_or_after(readings.c.published, since)
 
 
 def _at_or_after(column: ColumnElement[Any], since: date | None) -> ColumnElement[bool]:

@@ -13,10 +13,10 @@ from publisher.storage.database import Database, log_article_change
 from publisher.storage.tables import articles, deliveries, events, readings
 
 _INFERRED = deliveries.c.inferred.is_not(None)
-_LEFT_TO_A_PERSON = (DeliveryStatus.MANUAL, DeliveryStatus.HELD, DeliveryStatus.FAILED)
+LEFT_TO_A_PERSON = (DeliveryStatus.MANUAL, DeliveryStatus.HELD, DeliveryStatus.FAILED)
 # One that has been live may since have been taken down and sent again, so its reads prove nothing.
 _MAY_BE_SENT = deliveries.c.live_at.is_(None) & (
-    deliveries.c.status.in_(_LEFT_TO_A_PERSON)
+    deliveries.c.status.in_(LEFT_TO_A_PERSON)
     | ((deliveries.c.status == DeliveryStatus.DRAFT) & deliveries.c.copied.is_not(None))
 )
 _ITS_READING = and_(

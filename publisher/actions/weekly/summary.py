@@ -15,6 +15,7 @@ from publisher.actions.report import (
 from publisher.actions.weekly.edits import Edits, measure_edits
 from publisher.app import Services
 from publisher.domain.readings import PostResult
+from publisher.domain.time import find_monday
 from publisher.memory.accuracy import Accuracy, load_accuracy
 from publisher.storage.store import Store
 from publisher.storage.weeks import Period, PeriodCost
@@ -55,11 +56,6 @@ class WeekSummary:
         return not any((*done, self.cost.usd, self.cost.unpriced_calls))
 
 
-def find_monday(day: date) -> date:
-    """Return the Monday that begins this day's week."""
-    return day - timedelta(days=day.weekday())
-
-
 def summarize_week(services: Services, name: str | None, *, current: bool = False) -> WeekSummary:
     """Summarize a workflow's last whole week, or with `current` this week so far."""
     workflow, store = services.home.resolve_workflow_name(name), services.store
@@ -83,7 +79,7 @@ def summarize_week(services: Services, name: str | None, *, current: bool = Fals
         rejected=rejected,
         waiting=store.weeks.count_waiting(workflow),
         faulty_runs=store.weeks.count_faulty_runs(workflow, week),
-        posts=len({each.article_id or (each.title, each.published) for each in results}),
+        posts=len({each.article_key for each in results}),
         reads=sum(each.reads for each in results) if results else None,
         # Reads that are typed in or uploaded come about a week late.
         best=_choose_best(results or _select_week(readers.results, monday - WEEK)),

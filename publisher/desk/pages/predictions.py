@@ -1,9 +1,10 @@
 """How the predictions made before publication compare with the reads that followed."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint
 
 from publisher.desk.access import needs
-from publisher.desk.context import get_daemon, get_services, get_workflow
+from publisher.desk.context import get_services, get_workflow
+from publisher.desk.pages import readership
 from publisher.domain.roles import Role
 from publisher.memory.accuracy import load_accuracy
 
@@ -14,10 +15,5 @@ blueprint = Blueprint("predictions", __name__, url_prefix="/readership/predictio
 @needs(Role.WRITER)
 def show() -> str:
     """Show the verdict on a workflow's predictions, its chart, and the latest articles."""
-    workflow = get_workflow().name
-    return render_template(
-        "readership/predictions.html",
-        workflow=workflow,
-        workflows=get_daemon().workflows(),
-        predictions=load_accuracy(get_services().store, workflow),
-    )
+    predictions = load_accuracy(get_services().store, get_workflow().name)
+    return readership.render("predictions", predictions=predictions)

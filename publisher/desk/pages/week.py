@@ -1,11 +1,12 @@
 """The weekly summary, for those who get no messages."""
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, request
 
 from publisher.actions.weekly.summary import summarize_week
 from publisher.actions.weekly.wording import describe_period, describe_week
 from publisher.desk.access import needs
-from publisher.desk.context import get_daemon, get_services, get_workflow
+from publisher.desk.context import get_services, get_workflow
+from publisher.desk.pages import readership
 from publisher.domain.roles import Role
 
 blueprint = Blueprint("week", __name__, url_prefix="/readership/week")
@@ -17,10 +18,8 @@ def show() -> str:
     """Show the text of the weekly message: of the last whole week, or of this one so far."""
     current = request.args.get("current") == "1"
     week = summarize_week(get_services(), get_workflow().name, current=current)
-    return render_template(
-        "readership/week.html",
-        workflow=week.workflow,
-        workflows=get_daemon().workflows(),
+    return readership.render(
+        "week",
         current=current,
         period=describe_period(week),
         sections=[] if week.is_empty else describe_week(week),

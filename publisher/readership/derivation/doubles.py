@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
 
-from publisher.readership.derivation.matching import MAX_OFFERS, Candidate, read_verdicts
-from publisher.readership.derivation.posts import Post
+from publisher.readership.derivation.matching import MAX_OFFERS, Candidate
+from publisher.readership.derivation.posts import Post, get_day
 
 MAX_DAYS_APART = 2
 _MAX_RUN = 3  # More posts of one title, day after day, are a daily column.
@@ -29,7 +28,7 @@ def _mark_in_workflow(
         for title_key in post.title_keys | (article.title_keys if article else set()):
             titled[title_key].append(post)
     for title_key in sorted(key for key, same in titled.items() if len(same) > 1):
-        dated = sorted((post for post in titled[title_key] if post.published), key=_get_day)
+        dated = sorted((post for post in titled[title_key] if post.published), key=get_day)
         for run in _iter_runs(dated):
             if len(run) <= _MAX_RUN:
                 run.sort(key=_firmness, reverse=True)
@@ -44,7 +43,7 @@ def _iter_runs(posts: Sequence[Post]) -> Iterator[list[Post]]:
     """Split posts, given in order of date, wherever more than two days lie between them."""
     run: list[Post] = []
     for post in posts:
-        if run and (_get_day(post) - _get_day(run[-1])).days > MAX_DAYS_APART:
+        if run and (get_day(post) - get_day(run[-1])).days > MAX_DAYS_APART:
             yield run
             run = []
         run.append(post)
@@ -54,17 +53,13 @@ def _iter_runs(posts: Sequence[Post]) -> Iterator[list[Post]]:
 def _add_twins(post: Post, firmer: Sequence[Post], workflow: str) -> None:
     """Add to a post's twins those that count, and that nothing tells it from."""
     if post.article_id is None:
-        declined, twins = read_verdicts(post)[1], post.twins.setdefault(workflow, [])
+        declined, twins = post.declined, post.twins.setdefault(workflow, [])
         twins += [
             other
             for other in firmer
             if not (other.twins.get(workflow) or other in twins or other.article_id in declined)
             if not post.is_surely_not(other)
         ]
-
-
-def _get_day(post: Post) -> date:
-    return post.published or date.min
 
 
 def _firmness(post: Post) -> tuple[bool, bool, bool, int]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from publisher.domain.observations import OurArticle, Verdict
+from publisher.domain.observations import OurArticle
 from publisher.domain.urls import make_url_key
-from publisher.readership.derivation.posts import Post
+from publisher.readership.derivation.posts import Post, get_day
 from publisher.readership.keys import make_title_key, parse_wechat_message_id
 
 USUAL_PUBLISHING_DELAY = timedelta(days=30)
@@ -91,7 +91,7 @@ class Pairing:
         held = self._held.get(article_id, ())
         if post.post_id and any(each.post_id for each in held):
             return False
-        return article_id not in read_verdicts(post)[1]
+        return article_id not in post.declined
 
     def is_plausible(self, post: Post, candidate: Candidate, days_off: int = 0) -> bool:
         """Return whether nothing speaks against a post being this article.
@@ -114,18 +114,6 @@ class Pairing:
         return [p for p in posts if p.article_id is None or p is self._held[p.article_id][0]]
 
 
-def read_verdicts(post: Post) -> tuple[tuple[int, int] | None, set[int]]:
-    """Return the entry and article of a post's standing match, and the articles that it is not."""
-    chosen, declined = None, set()
-    for each in post.decisions:
-        if each.verdict == Verdict.MATCH and each.target_id:
-            chosen = each.entry_id, each.target_id
-            declined.discard(each.target_id)
-        elif each.verdict == Verdict.NO_MATCH and each.target_id:
-            declined.add(each.target_id)
-    return (None if chosen and chosen[1] in declined else chosen), declined
-
-
 def match_posts(posts: Sequence[Post], candidates: Sequence[Candidate]) -> Pairing:
     """Give each post the article that it surely is, or offer it those that tie for it."""
     pairing = Pairing()
@@ -144,9 +132,9 @@ def _match_as_told(posts: Sequence[Post], known: set[int], pairing: Pairing) -> 
     for post in posts:
         if typed_for := next(iter(post.keys)).article_id:
             pairing.pair(post, typed_for)
-        elif chosen := read_verdicts(post)[0]:
-            told.append((chosen, post))
-    for (_, article_id), post in sorted(told, key=lambda pair: pair[0], reverse=True):
+        elif match := post.standing_match:
+            told.append((match.entry_id, match.target_id or 0, post))
+    for _, article_id, post in sorted(told, key=lambda each: each[:2], reverse=True):
         if article_id in known and pairing.is_allowed(post, article_id):
             pairing.pair(post, article_id)
 
@@ -190,24 +178,20 @@ def _iter_same_titles(
     """Yield each post with each article that has had its title and could have gone out then."""
     dated: dict[str, list[Post]] = defaultdict(list)
     undated: dict[str, list[Post]] = defaultdict(list)
-    for post in sorted(posts, key=_get_day):
+    for post in sorted(posts, key=get_day):
         for title_key in post.title_keys:
             (dated if post.published else undated)[title_key].append(post)
     for candidate in candidates:
         first, last = candidate.window
         for title_key in candidate.title_keys:
             titled = dated.get(title_key, [])
-            start = bisect_left(titled, first, key=_get_day)
+            start = bisect_left(titled, first, key=get_day)
             for post in titled[start : start + _MAX_POSTS_TRIED]:
-                if _get_day(post) <= last:
+                if get_day(post) <= last:
                     yield post, candidate
             for post in undated.get(title_key, [])[:_MAX_POSTS_TRIED]:
                 if post.first_seen >= candidate.made:
                     yield post, candidate
-
-
-def _get_day(post: Post) -> date:
-    return post.published or date.min
 
 
 def _unmatched(posts: Sequence[Post]) -> list[Post]:

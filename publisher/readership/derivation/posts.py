@@ -72,6 +72,18 @@ class Post:
         """Whether an editor has yet to say whose readers these are."""
         return any(row.unplaced for row in self.rows)
 
+    @property
+    def declined(self) -> set[int]:
+        """The articles of which an editor's last word is that it is not them."""
+        last_word = {each.target_id: each.verdict for each in self.decisions}
+        return {n for n, verdict in last_word.items() if n and verdict == Verdict.NO_MATCH}
+
+    @property
+    def standing_match(self) -> Decision | None:
+        """An editor's latest match, unless that article has been declined since."""
+        matches = [each for each in self.decisions if each.verdict == Verdict.MATCH]
+        return matches[-1] if matches and matches[-1].target_id not in self.declined else None
+
     def is_surely_not(self, other: "Post") -> bool:
         """Return whether two posts have ids of their own, or were ever listed side by side."""
         return bool(self.post_id and other.post_id) or not self._lists.isdisjoint(other._lists)
@@ -85,6 +97,11 @@ class Post:
             *(_EVERY_SYNC for each in seen if each.origin == Origin.SYNC),
             *(each.entry_id for each in self.decisions if each.verdict == Verdict.TWO_POSTS),
         }
+
+
+def get_day(post: Post) -> date:
+    """Return the day to sort a post by. An undated one comes first."""
+    return post.published or date.min
 
 
 def _rank(row: Row) -> tuple[object, ...]:
