@@ -8,12 +8,8 @@ import click
 
 from publisher.actions import report as reports
 from publisher.actions.derived_readings import refresh_readings
-from publisher.actions.report import (
-    ReadershipSummary,
-    WorkflowReport,
-    format_report_csv,
-    times_usual,
-)
+from publisher.actions.report import ReadershipSummary, WorkflowReport, times_usual
+from publisher.actions.report_csv import format_report_csv
 from publisher.app import Services
 from publisher.cli.accuracy import accuracy_to_json, print_accuracy
 from publisher.cli.formats import READERSHIP_FIGURES, format_cost, format_iso_day

@@ -9,7 +9,8 @@ from math import log
 import pytest
 from sqlalchemy import insert
 
-from publisher.actions.report import GroupScore, build_report, format_report_csv
+from publisher.actions.report import GroupScore, build_report
+from publisher.actions.report_csv import format_report_csv
 from publisher.domain.posts import Content
 from publisher.readership.title_terms import find_shared_terms
 from publisher.storage.key_values import DatabaseKeyValueStore

@@ -14,7 +14,8 @@ from publisher.actions.missing_reads import list_articles_without_reads
 from publisher.actions.read_questions import list_questions
 from publisher.actions.read_syncs import sync_read_counts, syncable_destinations
 from publisher.actions.readings import undo_entry
-from publisher.actions.report import DEFAULT_DAYS, build_report, format_report_csv, times_usual
+from publisher.actions.report import DEFAULT_DAYS, build_report, times_usual
+from publisher.actions.report_csv import format_report_csv
 from publisher.actions.typed_reads import set_several_reads
 from publisher.desk.access import may_use, needs
 from publisher.desk.context import (
