@@ -21,8 +21,8 @@ from benchmarks.grouping import read_titles
 from benchmarks.long_history import ARTICLES, SITES, WORKFLOW
 from publisher.actions.derived_readings import refresh_readings
 from publisher.actions.read_counts import import_table
+from publisher.actions.read_log import undo_entry
 from publisher.actions.read_syncs import sync_read_counts
-from publisher.actions.readings import undo_entry
 from publisher.actions.typed_reads import set_reads
 from publisher.app import Services, open_services
 from publisher.domain.readings import ReadsRow

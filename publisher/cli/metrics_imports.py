@@ -8,7 +8,7 @@ import click
 from publisher.actions import readership_text as text
 from publisher.actions.read_counts import TableImport, import_table
 from publisher.actions.read_imports import ImportedPost, Outcome
-from publisher.actions.readings import list_imports, restore_entry, undo_entry
+from publisher.actions.read_log import list_imports, restore_entry, undo_entry
 from publisher.app import Services
 from publisher.cli.formats import format_iso_day, format_local_time
 from publisher.cli.home import get_editor_name, open_home

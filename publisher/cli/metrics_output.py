@@ -2,8 +2,9 @@
 
 import click
 
+from publisher.actions.read_log import get_import
 from publisher.actions.readership_text import describe_entry
-from publisher.actions.readings import Decided, get_import
+from publisher.actions.readings import Decided
 from publisher.app import Services
 from publisher.cli.formats import READERSHIP_FIGURES, format_iso_day, format_iso_time
 from publisher.cli.invocation import Invocation

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.actions.readings import list_imports
+from publisher.actions.read_log import list_imports
 from publisher.domain.readings import ReadsRow
 from tests.support.editor import SAMPLE_CONTENT
 

@@ -8,15 +8,9 @@ from sqlalchemy import func, select
 from publisher.actions.derived_readings import refresh_readings
 from publisher.actions.read_counts import import_table
 from publisher.actions.read_imports import Outcome, import_counts
+from publisher.actions.read_log import list_imports, undo_entry
 from publisher.actions.read_questions import accept_question, list_questions
-from publisher.actions.readings import (
-    describe_post,
-    list_imports,
-    match_post,
-    remove_count,
-    undo_entry,
-    unmatch_post,
-)
+from publisher.actions.readings import describe_post, match_post, remove_count, unmatch_post
 from publisher.actions.typed_reads import correct_count, set_reads
 from publisher.domain.errors import Refused
 from publisher.domain.observations import Origin, ReadsEntry

@@ -6,14 +6,8 @@ import pytest
 from sqlalchemy import event, insert, select
 
 from publisher.actions import drafts
-from publisher.actions.readings import (
-    list_imports,
-    match_post,
-    remove_count,
-    restore_entry,
-    undo_entry,
-    unmatch_post,
-)
+from publisher.actions.read_log import list_imports, restore_entry, undo_entry
+from publisher.actions.readings import match_post, remove_count, unmatch_post
 from publisher.assistant.tools import Lookups
 from publisher.domain.archive import PostCopy, Route
 from publisher.domain.posts import Content

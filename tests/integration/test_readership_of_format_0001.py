@@ -9,8 +9,9 @@ from datetime import UTC, date, datetime
 import pytest
 
 from publisher.actions.derived_readings import refresh_readings
+from publisher.actions.read_log import list_imports
 from publisher.actions.read_questions import accept_question, decline_question, list_questions
-from publisher.actions.readings import list_imports, unmatch_post
+from publisher.actions.readings import unmatch_post
 from publisher.actions.report import build_report
 from publisher.actions.typed_reads import set_reads
 from publisher.domain.readings import ReadsRow

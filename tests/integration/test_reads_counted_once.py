@@ -7,8 +7,9 @@ import pytest
 from publisher.actions import drafts
 from publisher.actions.read_counts import import_table
 from publisher.actions.read_imports import Outcome
+from publisher.actions.read_log import undo_entry
 from publisher.actions.read_questions import accept_question, decline_question, list_questions
-from publisher.actions.readings import undo_entry, unmatch_post
+from publisher.actions.readings import unmatch_post
 from publisher.actions.report import build_report
 from publisher.actions.typed_reads import set_reads
 from publisher.domain.posts import Content

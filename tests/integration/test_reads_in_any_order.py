@@ -11,8 +11,8 @@ from random import Random
 import pytest
 
 from publisher.actions.derived_readings import refresh_readings
+from publisher.actions.read_log import restore_entry, undo_entry
 from publisher.actions.read_questions import list_questions
-from publisher.actions.readings import restore_entry, undo_entry
 from tests.support.audience import (
     COLUMN,
     SITES,

@@ -7,7 +7,8 @@ import pytest
 from publisher.actions import drafts, pasting
 from publisher.actions.missing_reads import list_articles_without_reads
 from publisher.actions.read_counts import import_table
-from publisher.actions.readings import remove_count, restore_entry, undo_entry, unmatch_post
+from publisher.actions.read_log import restore_entry, undo_entry
+from publisher.actions.readings import remove_count, unmatch_post
 from publisher.actions.sent_drafts import follow_readings
 from publisher.actions.typed_reads import set_reads
 from publisher.domain.errors import Refused

@@ -11,9 +11,9 @@ from sqlalchemy import delete, func, insert, select
 
 from publisher.actions import drafts
 from publisher.actions.derived_readings import refresh_readings
+from publisher.actions.read_log import list_imports
 from publisher.actions.read_questions import accept_question, decline_question, list_questions
 from publisher.actions.read_syncs import sync_read_counts
-from publisher.actions.readings import list_imports
 from publisher.actions.sent_drafts import request_draft_refresh
 from publisher.actions.typed_reads import set_reads
 from publisher.app import Services

@@ -6,11 +6,7 @@ from publisher.actions import readership_text as text
 from publisher.actions.derived_readings import list_sites
 from publisher.actions.read_counts import TableImport, import_table
 from publisher.actions.read_imports import Outcome
-from publisher.actions.readings import (
-    list_imports,
-    restore_entry,
-    undo_entry,
-)
+from publisher.actions.read_log import list_imports, restore_entry, undo_entry
 from publisher.desk.access import needs
 from publisher.desk.context import PAGE_SIZE, get_editor, get_services, get_workflow, read_number
 from publisher.desk.forms import FormResult, form_action, read_uploaded_file

@@ -2,9 +2,10 @@
 
 from flask import Blueprint, request, url_for
 
+from publisher.actions.read_log import get_import
 from publisher.actions.read_questions import accept_question, decline_question, list_questions
 from publisher.actions.readership_text import describe_entry
-from publisher.actions.readings import get_import, get_reading
+from publisher.actions.readings import get_reading
 from publisher.desk.access import needs
 from publisher.desk.context import (
     get_editor,

@@ -11,9 +11,9 @@ from flask import Blueprint, Response, render_template, request, send_file, sess
 from publisher.actions import readership_text
 from publisher.actions.derived_readings import list_sites
 from publisher.actions.missing_reads import list_articles_without_reads
+from publisher.actions.read_log import undo_entry
 from publisher.actions.read_questions import list_questions
 from publisher.actions.read_syncs import sync_read_counts, syncable_destinations
-from publisher.actions.readings import undo_entry
 from publisher.actions.report import DEFAULT_DAYS, build_report, times_usual
 from publisher.actions.report_csv import format_report_csv
 from publisher.actions.typed_reads import set_several_reads
