@@ -126,6 +126,13 @@ def test_a_date_with_no_year_is_one_post_when_the_file_comes_again_a_year_later(
     assert (reading.article_id, reading.published) == (1, days[0])
 
 
+def test_a_daily_column_with_no_years_takes_each_from_its_latest_article():
+    articles = [article(n, "A", made) for n, made in enumerate(range(1100, 400, -1), 1)]
+    rows = [seen(1, "A", 9, day, year_guessed=True) for day in (5, 100)]
+
+    assert sorted(each.published for each in derive(rows, (), articles)) == [ago(735), ago(465)]
+
+
 def test_a_similar_title_is_held_until_its_article_is_too_old_to_ask_about():
     given = [seen(1, "Notes from the harbor", 9)], (), [article(1, "Notes from the harbour")]
 
