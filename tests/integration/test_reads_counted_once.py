@@ -11,7 +11,7 @@ from publisher.actions.read_log import undo_entry
 from publisher.actions.read_questions import accept_question, decline_question, list_questions
 from publisher.actions.readings import unmatch_post
 from publisher.actions.report import build_report
-from publisher.actions.typed_reads import set_reads
+from publisher.actions.typed_reads import correct_count, set_reads
 from publisher.domain.posts import Content
 from publisher.memory.digest import build_memory_digest
 from publisher.readership.tables.table import parse_table
@@ -82,6 +82,29 @@ def test_a_sheet_imported_again_with_its_destination_leaves_one_count_for_each_a
     assert account.counts() == [("mp", ferries, 5400), ("mp", robots, 4400)]
     assert build_report(account.services, "daily").readers.reads == 9800
     assert account.questions() == []
+
+
+def test_a_destination_question_shows_the_figures_of_its_own_file(account):
+    for_mp, for_blog = (account.upload(f"港口的一年,{reads},") for reads in (9000, 40))
+
+    for done, reads, destination in ((for_mp, 9000, "mp"), (for_blog, 40, "blog")):
+        [question] = account.questions()
+        assert (question.entry.id, question.reading.reads) == (done.import_id, reads)
+        accept_question(account.services, question.id, destination=destination)
+
+    assert account.counts() == [("blog", 0, 40), ("mp", 0, 9000)]
+
+
+def test_a_file_stays_one_question_when_a_count_of_it_is_corrected(account):
+    done = account.upload("港口的一年,9000,", "灯塔的一夜,70,")
+
+    correct_count(account.services, done.posts[0].reading.id, "900")
+
+    [question] = account.questions()
+    assert (question.entry.id, question.count) == (done.import_id, 2)
+    assert sorted(each.reads for each in question.readings) == [70, 900]
+    accept_question(account.services, question.id, destination="mp")
+    assert account.counts() == [("mp", 0, 70), ("mp", 0, 900)] and account.questions() == []
 
 
 def test_one_title_dated_a_day_apart_counts_once_unless_the_editor_says_it_is_two(account):

@@ -119,6 +119,10 @@ def _derive_for_each_workflow(
         reading = replace(reading, totals=counts.totals)
         if _is_ignored(post):
             reading = replace(reading, contested=True)
+        elif asking := _find_unplaced_entry(own):
+            reading = replace(
+                reading, contested=True, question=QuestionKind.DESTINATION, asked_by=asking
+            )
         elif held := _hold_for_question(reading, post, articles):
             reading = held
         elif counts.lower:
@@ -157,6 +161,17 @@ def _describe(post: Post, subject: str, workflow: str, article: Candidate | None
     )
 
 
+def _find_unplaced_entry(rows: Sequence[Row]) -> int | None:
+    """Return the entry whose destination is asked for first, if any row has none.
+
+    It is the import with the highest figure, since that is the figure that the question shows.
+    """
+    unplaced = [row.observation for row in rows if row.unplaced]
+    imported = [each for each in unplaced if each.origin != Origin.TYPED]
+    ranked = sorted(imported or unplaced, key=lambda each: (each.reads or 0, each.entry_id))
+    return ranked[-1].entry_id if ranked else None
+
+
 def _is_ignored(post: Post) -> bool:
     """Return whether an editor has said not to count the post, and has typed no reads since."""
     said = [each.entry_id for each in post.decisions if each.verdict == Verdict.IGNORE]
@@ -169,13 +184,8 @@ def _is_ignored(post: Post) -> bool:
 def _hold_for_question(
     reading: Reading, post: Post, articles: Mapping[int, OurArticle]
 ) -> Reading | None:
-    """Return the reading held back by its first open question, or None if it has none."""
+    """Return the reading held back if it may be an article or another post, or else None."""
     workflow = reading.workflow
-    unplaced = [row.observation for row in post.rows if row.unplaced]
-    if asking := [each.entry_id for each in unplaced if each.workflow == workflow]:
-        return replace(
-            reading, contested=True, question=QuestionKind.DESTINATION, asked_by=max(asking)
-        )
     alike = post.twins.get(workflow, [])
     twins = [
         twin
