@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import click
 
+from publisher.actions.derived_readings import refresh_readings
 from publisher.actions.report import times_usual
 from publisher.actions.weekly.summary import summarize_week
 from publisher.actions.weekly.wording import describe_period, describe_week
@@ -21,6 +22,7 @@ from publisher.i18n import join, msg
 def week(invocation: Invocation, current: bool, workflow: str | None) -> None:
     """Show last week's summary: what did well, what was learnt, edits and cost."""
     services = open_home(invocation)
+    refresh_readings(services)
     summary = summarize_week(services, workflow, current=current)
     invocation.result = vars(summary) | {
         "since": format_iso_day(services, summary.since),
