@@ -147,7 +147,8 @@ def test_each_example_in_the_reference_runs_to_its_end(harness, example):
     typed |= {"kind": "tip", "tasks": [{"what": "Reply", "minutes": 5}]}
     harness.model.respond = lambda c: typed if find_role(c) == "probe" else harness.agents(c)
 
-    run = harness.run(topic=None if "collect" in example else "batteries")
+    inputs = [("product", "Kite"), ("urgent", "yes")] if "inputs:" in example else []
+    run = harness.run(topic=None if "collect" in example else "batteries", inputs=inputs)
     if asked := harness.store.confirmations.open(run.id):
         harness.store.confirmations.answer_all(asked, True, "mei")
         harness.work()
