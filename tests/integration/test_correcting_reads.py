@@ -179,3 +179,14 @@ def test_saving_keeps_the_period(editor, readers, desk, upload):
     page = confirm(upload(("Tides", 9, 100), page=page))
 
     assert page.texts("//main//nav/a[@aria-current]") == ["Last 30 days"]
+
+
+def test_a_date_with_no_year_a_unit_in_a_heading_and_a_remark_are_all_read(harness, readers, mei):
+    day = harness.services.today - timedelta(9)
+    table = f"标题,发布日期,阅读量（万）,\n潮汐,{day.month}月{day.day}日,1.2,头条\n"
+    file = io.BytesIO(table.encode("gbk")), "reads.csv"
+
+    confirm(mei.get("/readership").press("Upload the table", file=file))
+
+    [post] = harness.store.readership.latest_results("daily", 9)
+    assert (post.title, post.published, post.reads) == ("潮汐", day, 12000)
