@@ -129,7 +129,7 @@ def main() -> None:
     """Simulate accounts with each audience, and print what became of their predictions."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--accounts", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=7000)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.accounts)
     for audience in AUDIENCES:
