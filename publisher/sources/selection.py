@@ -150,9 +150,20 @@ def select_for_question(
     Unlike a story, a question may be answered by one source alone, so none is owed a share.
     Passages that were `seen` are left out, as are those that repeat a chosen one.
     """
+    return _take_in_order(documents, _rank_for_question(documents, question), budget, measure, seen)
+
+
+def _take_in_order(
+    documents: Sequence[Document],
+    ranked: Sequence[tuple[int, int]],
+    budget: int,
+    measure: Callable[[str], int],
+    seen: Collection[Citation] = (),
+) -> list[list[int]]:
+    """Take ranked passages with their context while they fit, and number them by document."""
     chosen: list[set[int]] = [set() for _ in documents]
     shown: set[int] = set()  # shingles
-    for index, place in _rank_for_question(documents, question):
+    for index, place in ranked:
         passages = documents[index].passages
         group = _add_context(passages, place) - chosen[index]
         group = {n for n in group if Citation(index + 1, n + 1) not in seen}
@@ -176,13 +187,14 @@ def share_among_questions(
 
     So a fact is not lost for missing every question's budget, which may grow by half for these.
     """
-    chosen = [select_for_question(documents, each, budget, measure) for each in questions]
+    rankings = [_rank_for_question(documents, each) for each in questions]
+    chosen = [_take_in_order(documents, ranked, budget, measure) for ranked in rankings]
     taken = {(index, n - 1) for each in chosen for index, found in enumerate(each) for n in found}
     room = [budget // 2] * len(questions)
     bids = sorted(
         (rank, asker, passage)
-        for asker, question in enumerate(questions)
-        for rank, passage in enumerate(_rank_for_question(documents, question))
+        for asker, ranked in enumerate(rankings)
+        for rank, passage in enumerate(ranked)
     )
     for _, asker, (index, place) in bids:
         cost = measure(documents[index].passages[place])
