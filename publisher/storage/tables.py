@@ -3,6 +3,8 @@
 A few tables have a plainer name here than in SQL, where `db copy` reports the released names.
 """
 
+from typing import Any
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -427,6 +429,19 @@ lesson_progress = Table(
     required("event_id", Integer),
 )
 
+
+def _post_key() -> list[Column[Any]]:
+    """Declare the columns of a `PostKey`, by which observations and decisions name their post."""
+    return [
+        required("destination", Text, default=""),
+        Column("post_id", Text, index=True),
+        Column("url_key", Text, index=True),
+        Column("title_key", Text, index=True),
+        Column("published", Date),
+        Column("article_id", ForeignKey("articles.id"), index=True),
+    ]
+
+
 # The log of readership: each import with its rows, and each decision with the posts it is about.
 read_entries = numbered(
     "read_entries",
@@ -447,12 +462,7 @@ read_observations = numbered(
     "read_observations",
     required("entry_id", ForeignKey("read_entries.id"), index=True),
     required("workflow", Text),
-    required("destination", Text, default=""),
-    Column("post_id", Text, index=True),
-    Column("url_key", Text, index=True),
-    Column("title_key", Text, index=True),
-    Column("published", Date),
-    Column("article_id", ForeignKey("articles.id"), index=True),
+    *_post_key(),
     required("title", Text),
     Column("url", Text),
     required("seen_on", Date),
@@ -471,12 +481,7 @@ read_decisions = numbered(
     "read_decisions",
     required("entry_id", ForeignKey("read_entries.id"), index=True),
     required("verdict", Text),
-    required("destination", Text, default=""),
-    Column("post_id", Text, index=True),
-    Column("url_key", Text, index=True),
-    Column("title_key", Text, index=True),
-    Column("published", Date),
-    Column("article_id", ForeignKey("articles.id"), index=True),
+    *_post_key(),
     Column("target_id", ForeignKey("articles.id"), index=True),
     required("reads", Json, default=[]),
 )
