@@ -91,7 +91,7 @@ def import_table(
     With no `destination`, it is inferred. With `take_lower`, a figure that is lower than the
     post's count corrects that, and is not asked about.
     """
-    workflow, rows = services.home.workflow(name), table.rows
+    workflow, rows, today = services.home.workflow(name), table.rows, services.today
     if destination:
         where = resolve_destination_name(services, destination)
     else:
@@ -113,7 +113,7 @@ def import_table(
         table.skipped,
         done.posts,
         undated=[row for row in rows if not row.published],
-        future=[row for row in rows if row.published and row.published > services.today],
+        future=[row for row in rows if row.published and row.published > today],
         total_before=total,
         total_after=total + done.gain,
     )

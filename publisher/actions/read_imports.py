@@ -72,9 +72,9 @@ def import_counts(
     if not counts:
         return Imported(None, [], [], 0)
     with open_readership(services, writing=not dry_run) as deriver:
-        log = deriver.tables.log
+        log, today = deriver.tables.log, services.today
         entry = replace(entry, id=log.get_last_id() + 1 if dry_run else log.add_entry(entry))
-        observations = [build_observation(each, entry, services.today) for each in counts]
+        observations = [build_observation(each, entry, today) for each in counts]
         derivation = deriver.derive((), observations)
         corrections = _accept_lower_reads(derivation, entry) if take_lower else []
         if corrections:

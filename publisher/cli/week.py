@@ -12,6 +12,7 @@ from publisher.cli.accuracy import accuracy_to_json
 from publisher.cli.formats import format_iso_day
 from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.metrics_output import format_id
 from publisher.i18n import join, msg
 
 
@@ -29,7 +30,7 @@ def week(invocation: Invocation, current: bool, workflow: str | None) -> None:
         "until": format_iso_day(services, summary.until),
         "best": [
             {
-                "article": str(each.article_id) if each.article_id else None,
+                "article": format_id(each.article_id),
                 "title": each.title,
                 "reads": each.reads,
                 "times_usual": times_usual(each),
